@@ -1,0 +1,1 @@
+"""Builds and grades the smoothing lab."""

@@ -1,0 +1,1 @@
+"""Makes, proves and hands out the lab itself."""

@@ -1,0 +1,1 @@
+"""Stage 3: the hidden pytest checks, one file for each item."""

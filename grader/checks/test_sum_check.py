@@ -1,0 +1,104 @@
+"""The sum of alpha times beta, and whether it is the same on every day."""
+
+import numpy as np
+
+from grader.checks import models
+from grader.checks.models import Case, Public
+from grader.marking.checking import About, Student, Text, after, cases, expect
+
+ABOUT = About(
+    revisit=Text(
+        "warum die Summe an jedem Tag dieselbe ist, und wie man winzige Zahlen relativ vergleicht.",
+        "why the sum is the same on every day, and how to compare tiny numbers relatively.",
+    ),
+    builds_on=["smoothed_stormy"],
+    parts=["totals", "consistent"],
+    row=models.DAY,
+)
+
+
+class Tables:
+    """Alpha and beta with rounding errors, and with one day of beta off by `factor`."""
+
+    def __init__(self, case: Case, day: int = 0, factor: float = 1, noise: float = 4e-15) -> None:
+        self.alpha = case.alpha
+        self.beta = case.beta * (1 + noise * (np.arange(len(case.beta)) % 3))[:, None]
+        self.beta[day] *= factor
+        self.result = np.vecdot(self.alpha, self.beta), factor == 1
+
+
+def both_ways(public: Public) -> Public:
+    tables = {}
+    for about, case in public.items():
+        tables[about] = Tables(case)
+        if len(case.obs) > 1:
+            spoilt = Text(
+                f"{about.de} (Beta an Tag 2 verfälscht)", f"{about.en} (beta spoilt on day 2)"
+            )
+            tables[spoilt] = Tables(case, 1, 1.1)
+    return tables
+
+
+FIVE, EIGHT, TWO = models.ORDINARY
+EXACT = Case([0.5, 0.5], [[0.75, 0.25], [0.5, 0.5]], [[0.5, 0.5], [0.25, 0.75]], [0, 1, 1])
+ORDINARY = [
+    *(Tables(FIVE), Tables(FIVE, 2, 1.015), Tables(FIVE, 0, 0.985), Tables(EXACT, noise=0)),
+    *(Tables(EIGHT), Tables(TWO, -1, 1.015), Tables(FIVE, -1, 0.9)),
+]
+GENERAL = [
+    *map(Tables, models.MORE_STATES + models.ONE_DAY + models.ZEROS),
+    Tables(models.MORE_STATES[0], 3, 1.05),
+    Tables(models.ZEROS[0], 1, 0),
+]
+TINY = [Tables(models.RARE[0], 4, 0.985), Tables(models.LONG[0]), Tables(models.LONG[0], 97, 1.1)]
+PUBLIC = both_ways(models.PUBLIC_ORDINARY)
+PUBLIC_GENERAL = both_ways(models.PUBLIC_MORE_STATES | models.PUBLIC_ONE_DAY | models.PUBLIC_ZEROS)
+PUBLIC_TINY = both_ways(models.PUBLIC_TINY)
+
+
+@cases(ORDINARY, PUBLIC)
+def test_totals(student: Student, case: Tables) -> None:
+    """totals is right for models with two states.
+
+    totals stimmt für Modelle mit zwei Zuständen.
+    """
+    expect(student.sum_check(case.alpha, case.beta), case.result, part=0)
+
+
+@after("totals")
+@cases(GENERAL + TINY, PUBLIC_GENERAL | PUBLIC_TINY)
+def test_totals_in_general(student: Student, case: Tables) -> None:
+    """totals is right for any size of table, with zeros and tiny values too.
+
+    totals stimmt für jede Tabellengröße, auch mit Nullen und winzigen Werten.
+    """
+    expect(student.sum_check(case.alpha, case.beta), case.result, part=0)
+
+
+@cases(ORDINARY, PUBLIC)
+def test_verdict(student: Student, case: Tables) -> None:
+    """consistent tells sound tables from spoilt ones.
+
+    consistent unterscheidet richtige von verfälschten Tabellen.
+    """
+    expect(student.sum_check(case.alpha, case.beta), case.result, part=1)
+
+
+@after("verdict")
+@cases(GENERAL, PUBLIC_GENERAL)
+def test_verdict_in_general(student: Student, case: Tables) -> None:
+    """consistent is right for any size of table, with zeros too.
+
+    consistent stimmt für jede Tabellengröße, auch mit Nullen.
+    """
+    expect(student.sum_check(case.alpha, case.beta), case.result, part=1)
+
+
+@after("verdict")
+@cases(TINY, PUBLIC_TINY)
+def test_verdict_tiny(student: Student, case: Tables) -> None:
+    """consistent compares relatively, and so is right for tiny sums too.
+
+    consistent vergleicht relativ und stimmt deshalb auch bei winzigen Summen.
+    """
+    expect(student.sum_check(case.alpha, case.beta), case.result, part=1)

@@ -1,0 +1,66 @@
+"""Five terms and seven descriptions."""
+
+from grader.definition.master import reference
+from grader.marking.checking import About, Student, Text, require
+from grader.marking.forms import Matching
+
+KEY = reference().terms
+FORM = Matching(list(KEY), "abcdefg")
+ABOUT = About(
+    revisit=Text(
+        "für jede Größe: Wovon ist sie die Wahrscheinlichkeit, und was ist dabei gegeben?",
+        "for each quantity, what it is the probability of, and what is taken as given.",
+    ),
+    explanation=Text(
+        "Alpha und Beta sind Wahrscheinlichkeiten von Beobachtungen: Alpha gemeinsam mit dem "
+        "Zustand, Beta gegeben den Zustand. Erst das Normieren ergibt Verteilungen über Zustände.",
+        "Alpha and beta are probabilities of observations: alpha jointly with the state, beta "
+        "given the state. Only normalising yields distributions over states.",
+    ),
+    forms={"terms": FORM},
+)
+
+
+def try_on(student: Student, term: str) -> None:
+    letter = FORM.read(student.terms)[term]
+    require(letter == KEY[term], chosen=[f"{term} matched with {letter}"] if letter else [])
+
+
+def test_alpha(student: Student) -> None:
+    """alpha has its description.
+
+    alpha ist richtig zugeordnet.
+    """
+    try_on(student, "alpha")
+
+
+def test_beta(student: Student) -> None:
+    """beta has its description.
+
+    beta ist richtig zugeordnet.
+    """
+    try_on(student, "beta")
+
+
+def test_gamma(student: Student) -> None:
+    """gamma has its description.
+
+    gamma ist richtig zugeordnet.
+    """
+    try_on(student, "gamma")
+
+
+def test_filtered(student: Student) -> None:
+    """filtered has its description.
+
+    filtered ist richtig zugeordnet.
+    """
+    try_on(student, "filtered")
+
+
+def test_likelihood(student: Student) -> None:
+    """likelihood has its description.
+
+    likelihood ist richtig zugeordnet.
+    """
+    try_on(student, "likelihood")

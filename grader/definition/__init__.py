@@ -1,0 +1,1 @@
+"""What the lab consists of: rubric, notebooks, checks and known mistakes."""

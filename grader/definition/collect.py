@@ -1,0 +1,101 @@
+"""Has pytest collect the hidden checks, once, so that they can be run for every submission."""
+
+import inspect
+import io
+import os
+from contextlib import redirect_stdout
+from dataclasses import dataclass, field
+from typing import Any
+from unittest.mock import patch
+
+import pytest
+
+from grader.definition import paths
+from grader.definition.words import Text
+from grader.errors import Refusal
+from grader.marking.checking import About
+
+
+@dataclass
+class Trial:
+    """One check on one case."""
+
+    test: pytest.Function
+    params: dict[str, Any]
+    about: Text | None  # says what a public case is
+
+    def run(self, student: object) -> None:
+        self.test.funcargs = {"student": student, **self.params}
+        self.test.runtest()
+
+
+@dataclass
+class Check:
+    name: str
+    title: Text
+    after: tuple[str, ...]
+    graded: list[Trial] = field(default_factory=list)
+    public: list[Trial] = field(default_factory=list)
+
+
+@dataclass
+class CheckFile:
+    about: About
+    checks: dict[str, Check] = field(default_factory=dict)
+
+
+class _Collector:
+    def __init__(self) -> None:
+        self.tests: list[pytest.Function] = []
+        self.errors: list[str] = []
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed:
+            self.errors.append(report.longreprtext)
+
+    def pytest_collection_modifyitems(self, items: list[pytest.Function]) -> None:
+        self.tests = list(items)
+
+
+def collect_checks() -> dict[str, CheckFile]:
+    collector = _Collector()
+    unused = "cacheprovider capture doctest faulthandler junitxml logging pastebin tmpdir unittest"
+    arguments = [str(paths.CHECKS), "--collect-only", "-c", os.devnull, "--assert=plain"]
+    arguments += [f"--rootdir={paths.CHECKS}", f"--confcutdir={paths.CHECKS}"]
+    arguments += ["--disable-plugin-autoload", "--import-mode=importlib"]
+    arguments += [f"-pno:{plugin}" for plugin in unused.split()]
+    neutral = {"PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
+    with patch.dict(os.environ, neutral), redirect_stdout(io.StringIO()):
+        outcome = pytest.main(arguments, plugins=[collector])
+    if outcome:
+        if not collector.errors and outcome == pytest.ExitCode.INTERRUPTED:
+            raise KeyboardInterrupt
+        raise Refusal("\n".join(["The checks cannot be loaded.", *collector.errors[:1]]))
+
+    files: dict[str, CheckFile] = {}
+    for test in collector.tests:
+        about = getattr(test.module, "ABOUT", About())
+        checks = files.setdefault(test.path.stem.removeprefix("test_"), CheckFile(about)).checks
+        name = test.originalname.removeprefix("test_")
+        params = test.callspec.params if hasattr(test, "callspec") else {}
+        if name not in checks:
+            checks[name] = _describe(test, name, checks, params)
+        public = test.get_closest_marker("public")
+        trials = checks[name].public if public else checks[name].graded
+        trials.append(Trial(test, params, public.args[0] if public else None))
+    return files
+
+
+def _describe(
+    test: pytest.Function, name: str, earlier: dict[str, Check], params: dict[str, Any]
+) -> Check:
+    place = f"{test.path.name}, {test.originalname}"
+    english, _, german = (inspect.getdoc(test.function) or "").partition("\n\n")
+    if not german:
+        raise Refusal(f"{place}: the docstring needs an English title, then a German one.")
+    if fixtures := set(test.fixturenames) - {"student", *params}:
+        raise Refusal(f"{place}: a check cannot use the fixtures {sorted(fixtures)}.")
+    after = tuple(mark.args[0] for mark in test.iter_markers("after"))
+    if not set(after) <= set(earlier):
+        raise Refusal(f"{place}: `after` must name a check further up in the file.")
+    return Check(name, Text(" ".join(german.split()), " ".join(english.split())), after)

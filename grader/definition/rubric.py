@@ -1,0 +1,94 @@
+"""Reads `rubric.yaml` and turns the checks that held into points."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from grader.definition.words import Text
+from grader.errors import Refusal
+
+Amount = Annotated[float, Meta(ge=0, le=10_000)]
+Seconds = Annotated[float, Meta(ge=0.1, le=10_000)]
+T = TypeVar("T")
+
+
+class Limits(Struct, frozen=True, forbid_unknown_fields=True):
+    cpu_seconds: Seconds
+    sleep_seconds: Seconds
+    wall_seconds: Seconds
+    total_seconds: Seconds
+    memory_mb: Annotated[int, Meta(ge=200, le=1 << 20)]
+    scratch_mb: Annotated[int, Meta(ge=1, le=1 << 20)]
+
+
+class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):
+    id: str
+    points: Amount
+    title: Text
+    checks: dict[str, Any]
+
+    def score(self, held: Collection[str]) -> float:
+        """Rounded to half points, but never up to full marks."""
+        if not any(weight for name, weight in self.checks.items() if name not in held):
+            return self.points
+        share: float = sum(self.checks[name] for name in held) / sum(self.checks.values())
+        halves = math.floor(2 * self.points * share + 0.5 + 1e-9)
+        return max(0, min(halves, math.ceil(2 * self.points) - 1)) / 2
+
+
+class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
+    items: list[RubricItem]
+    limits: Limits
+    format: Literal[1] = 1
+
+    @property
+    def maximum(self) -> float:
+        return round(sum(item.points for item in self.items), 6)
+
+
+def read_rubric(path: Path, checks: Mapping[str, Collection[str]]) -> Rubric:
+    """`checks` has the names of the checks that exist, for each item."""
+    try:
+        data = YAML(typ="safe", pure=True).load(path.read_bytes())
+        rubric = _convert(data, Rubric, "")
+        _compare([item.id for item in rubric.items], checks, "items", "item")
+        for item in rubric.items:
+            _compare(list(item.checks), checks[item.id], f"item {item.id}", "check")
+            for name, weight in item.checks.items():
+                item.checks[name] = _convert(weight, Amount, f"item {item.id}, check {name}: ")
+            if not any(item.checks.values()):
+                raise ValueError(f"item {item.id}: all weights are 0")
+        if not rubric.maximum:
+            raise ValueError("items: all points are 0")
+    except (OSError, YAMLError, ValueError, RecursionError) as error:
+        raise Refusal(f"The rubric {path} cannot be used: {error}") from error
+    return rubric
+
+
+def _convert(data: Any, form: type[T], place: str) -> T:
+    try:
+        return msgspec.convert(data, form, strict=False)
+    except msgspec.ValidationError as error:
+        if found := re.search(r"\$\.items\[(\d+)\]", str(error)):
+            item = data["items"][int(found[1])]
+            place = f"item {item.get('id')}: " if isinstance(item, dict) else ""
+        hint = " (write numbers like 7.5)" if "`float`, got `str`" in str(error) else ""
+        raise ValueError(f"{place}{error}{hint}") from error
+
+
+def _compare(named: list[str], existing: Collection[str], place: str, kind: str) -> None:
+    for name in named:
+        if name not in existing:
+            raise ValueError(f"{place}: unknown {kind} {name!r}; there are {', '.join(existing)}")
+        if named.count(name) > 1:
+            raise ValueError(f"{place}: the {kind} {name} stands twice")
+    for name in existing:
+        if name not in named:
+            raise ValueError(f"{place}: the {kind} {name} is left out")

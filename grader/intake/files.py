@@ -1,0 +1,165 @@
+"""Lists and reads files alike, on disk or in zips. Nothing is ever unpacked to disk."""
+
+import io
+import os
+import re
+import stat
+import time
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from pathlib import Path
+
+import msgspec
+
+from grader.definition.words import printable
+from grader.errors import Unreadable
+
+FILE_MB = 100
+FOLDER_DEPTH = 20
+ZIP_DEPTH = 4
+ZIP_ENTRIES = 200_000
+OUTPUT_MARK = ".smoothing-lab.json"
+
+_LITTER = re.compile(r"__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|~\$.*|\._.*|\.(?!.*\.ipynb$).+")
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError, ValueError, EOFError, OSError)
+
+
+class File(msgspec.Struct, frozen=True):
+    path: str  # on disk: the file itself, or the outermost zip
+    members: tuple[int, ...]  # the way down through the zips
+    parts: tuple[str, ...]  # as people see it; an empty folder ends in ""
+    size: int = 0
+    modified: float = 0
+    problem: str = ""  # a key under [cause] in words.toml
+
+    @property
+    def name(self) -> str:
+        return "/".join(self.parts)
+
+    @property
+    def is_zip(self) -> bool:
+        return self.parts[-1].lower().endswith(".zip") and not self.problem
+
+    @property
+    def is_notebook(self) -> bool:
+        return bool(re.search(r"\.ipynb(\.json|\.txt)?$", self.parts[-1].strip(), re.IGNORECASE))
+
+    def read(self) -> bytes:
+        if self.problem:
+            raise Unreadable(self.problem, why="permission denied")
+        if self.size > FILE_MB << 20:
+            raise Unreadable("too_large", mb=FILE_MB)
+        if not self.members:
+            try:
+                return Path(self.path).read_bytes()
+            except OSError as error:
+                raise Unreadable("no_access", why=error.strerror) from error
+        return _read_member(self.path, self.members)
+
+
+def tidy(name: str) -> str:
+    """One spelling for each umlaut, and no control characters."""
+    return printable(unicodedata.normalize("NFC", name)).replace("\n", " ").replace("\t", " ")
+
+
+def on_disk(path: Path, parts: tuple[str, ...], follow_link: bool = False) -> File:
+    try:
+        status = path.stat(follow_symlinks=follow_link)
+    except OSError:
+        return File(str(path), (), parts, problem="no_access")
+    problem = "" if stat.S_ISREG(status.st_mode) else "link"
+    return File(str(path), (), parts, status.st_size, status.st_mtime, problem)
+
+
+def walk(folder: Path, excluded: Collection[Path], parts: tuple[str, ...] = ()) -> Iterator[File]:
+    try:
+        entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
+    except OSError:
+        yield File(str(folder), (), (*parts, ""), problem="no_access")
+        return
+    if parts and any(entry.name in (OUTPUT_MARK, "pyvenv.cfg") for entry in entries):
+        is_hand_in = any(entry.name.lower().endswith(".ipynb") for entry in entries)
+        if not is_hand_in:  # earlier results, or a virtual environment
+            return
+    if len(parts) > FOLDER_DEPTH:
+        yield File(str(folder), (), (*parts, ""), problem="too_deep")
+        return
+    is_empty = True
+    for entry in entries:
+        path, below = Path(entry.path), (*parts, tidy(entry.name))
+        if _LITTER.fullmatch(entry.name) or path in excluded:
+            continue
+        is_folder = entry.is_dir(follow_symlinks=False)
+        for file in walk(path, excluded, below) if is_folder else [on_disk(path, below)]:
+            is_empty = False
+            yield file
+    if is_empty and parts:
+        yield File(str(folder), (), (*parts, ""))
+
+
+def unzip(archive: File, prefix: tuple[str, ...]) -> list[File]:
+    if len(archive.members) >= ZIP_DEPTH:
+        raise Unreadable("too_deep")
+    if archive.members and archive.size > FILE_MB << 20:
+        raise Unreadable("too_large", mb=FILE_MB)
+    entries = _open_zip(archive.path, archive.members).infolist()
+    if len(entries) > ZIP_ENTRIES:
+        raise Unreadable("too_many", count=ZIP_ENTRIES)
+    files = []
+    for index, entry in enumerate(entries):
+        steps = re.split(r"[/\\]", entry.filename)
+        parts = [tidy(step) for step in steps if step not in ("", ".", "..")]
+        is_folder = not steps[-1]
+        if litter := [n for n, part in enumerate(parts) if _LITTER.fullmatch(part)]:
+            parts, is_folder = parts[: litter[0]], True
+        if parts:
+            modified = time.mktime((*entry.date_time, 0, 0, -1))
+            place = (*prefix, *parts[: FOLDER_DEPTH + 1], *[""] * is_folder)
+            way, problem = (*archive.members, index), _problem(entry, steps)
+            files.append(File(archive.path, way, place, entry.file_size, modified, problem))
+    filled = {
+        file.parts[:n] for file in files for n in range(len(file.parts) - (not file.parts[-1]))
+    }
+    return [file for file in files if file.parts[-1] or file.parts[:-1] not in filled]
+
+
+def _problem(entry: zipfile.ZipInfo, steps: list[str]) -> str:
+    if ".." in steps or not steps[0] or re.fullmatch("[A-Za-z]:", steps[0]):
+        return "outside"
+    if stat.S_ISLNK(entry.external_attr >> 16):
+        return "link"
+    if len(steps) > FOLDER_DEPTH + 1:
+        return "too_deep"
+    # zipfile bounds what it inflates at a time for these two methods only.
+    if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return "locked_zip"
+    return ""
+
+
+def _read_member(path: str, members: tuple[int, ...]) -> bytes:
+    archive = _open_zip(path, members[:-1])
+    entry = archive.infolist()[members[-1]]
+    try:
+        with archive.open(entry) as stream:
+            return stream.read(entry.file_size + 1)  # no more than it declared
+    except _ZIP_ERRORS as error:
+        raise Unreadable("bad_zip", why=error) from error
+
+
+@lru_cache(maxsize=ZIP_DEPTH)
+def _open_zip(path: str, members: tuple[int, ...]) -> zipfile.ZipFile:
+    source = io.BytesIO(_read_member(path, members)) if members else path
+    try:
+        try:  # macOS writes UTF-8 names without saying so
+            return zipfile.ZipFile(source, metadata_encoding="utf-8")
+        except UnicodeDecodeError:
+            return zipfile.ZipFile(source, metadata_encoding="cp850")
+    except _ZIP_ERRORS as error:
+        raise Unreadable("bad_zip", why=error) from error
+
+
+# Forked workers must not share one position in an open file.
+forget_open_zips = _open_zip.cache_clear

@@ -1,0 +1,126 @@
+"""The one reader for tables that instructors bring, however they were saved."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from python_calamine import CalamineError, CalamineWorkbook
+
+from grader.errors import Refusal
+from grader.intake.decoding import decode
+
+TABLE_MB = 20
+_TITLE_ROWS = 30
+_END = "\uffff"  # put after a CSV's last line: an open quotation swallows it
+Columns = Mapping[str, Sequence[str]]  # our name for a column, and the headers it may have
+
+
+def fold(text: str) -> str:
+    """For comparing words whatever their case, spacing and punctuation."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", text).casefold())
+
+
+@dataclass
+class Row:
+    place: str
+    cells: list[str]
+    columns: dict[str, int]
+
+    def __getitem__(self, column: str) -> str:
+        return self.cells[self.columns[column]] if column in self.columns else ""
+
+    def refusal(self, why: str) -> Refusal:
+        return Refusal(f"{self.place}: {why}")
+
+    def number(self, column: str) -> float:
+        text = self[column].replace("\u2212", "-").replace("\u2013", "-").replace(" ", "")
+        if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text):
+            raise self.refusal(f"{text!r} could be thousands; write at most two decimals.")
+        if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)", text):
+            raise self.refusal(f"{self[column]!r} under {column} is not a number.")
+        return float(text.replace(",", "."))
+
+
+@dataclass
+class Table:
+    path: Path
+    header: list[str]
+    columns: dict[str, int]
+    rows: list[Row]
+    delimiter: str
+
+
+class Sheets:
+    """A file's possible readings: each sheet of a workbook, or a CSV with each delimiter."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        try:
+            if path.stat().st_size > TABLE_MB << 20:
+                raise Refusal(f"{path} is larger than the limit of {TABLE_MB} MB for tables.")
+            self.readings = list(_readings(path))
+        except (OSError, CalamineError, csv.Error) as error:
+            raise Refusal(f"{path} cannot be read as a table: {error}") from error
+
+    def table(self, required: Columns, optional: Columns) -> Table | None:
+        """The table under the first row that has the required headers."""
+        found = []
+        for delimiter, lines in self.readings:
+            for start, header in enumerate(lines[:_TITLE_ROWS]):
+                columns = self._locate(header, {**required, **optional})
+                if set(required) <= set(columns):
+                    found.append((len(columns), delimiter, start, columns, lines))
+        if not found:
+            return None
+        _, delimiter, start, columns, lines = max(found, key=lambda entry: entry[0])
+        if not delimiter and len({id(f[4]) for f in found if f[0] == len(columns)}) > 1:
+            raise Refusal(f"{self.path} has several sheets with such a table; keep only one.")
+        header = lines[start]
+        width = max(n for n, cell in enumerate(header) if cell) + 1
+        for column in columns.values():
+            if [fold(cell) for cell in header].count(fold(header[column])) > 1:
+                raise Refusal(f"{self.path} has the column {header[column]!r} twice.")
+        rows = []
+        for number, cells in enumerate(lines[start + 1 :], start + 2):
+            row = Row(f"{self.path}, row {number}", (cells + [""] * width)[:width], columns)
+            if any(cells[width:]):
+                raise row.refusal("more cells than the header has. Are quotation marks missing?")
+            if _END in "".join(cells):
+                raise row.refusal("a quotation mark is opened and never closed.")
+            if any(cells) and cells != header:
+                rows.append(row)
+        return Table(self.path, header[:width], columns, rows, delimiter)
+
+    @staticmethod
+    def _locate(header: list[str], wanted: Columns) -> dict[str, int]:
+        folded = [fold(cell) for cell in header]
+        return {
+            column: folded.index(present[0])
+            for column, names in wanted.items()
+            if (present := [fold(name) for name in names if fold(name) in folded])
+        }
+
+
+def _readings(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
+    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+        with CalamineWorkbook.from_path(path) as workbook:
+            for name in workbook.sheet_names:
+                lines = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                yield "", [[_text(cell) for cell in line] for line in lines]
+        return
+    text = f"{decode(path.read_bytes())}\n{_END}"
+    csv.field_size_limit(TABLE_MB << 21)
+    for delimiter in ",;\t|":
+        reader = csv.reader(
+            io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True
+        )
+        yield delimiter, [[_text(cell) for cell in line] for line in reader if line != [_END]]
+
+
+def _text(cell: object) -> str:
+    text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b")

@@ -1,0 +1,96 @@
+"""Compares a result with the right one. The notebook's self-checks carry a copy of this file."""
+
+from collections.abc import Mapping, Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+TOLERANCE = 1e-6
+# Beside the largest value of its row, this much is rounding: 1 - p cannot give 1e-20.
+ROUNDING = 1e-12
+RAISES = "<raises>"
+
+
+class Mismatch(NamedTuple):
+    rung: str  # type, shape, nan or values
+    got: Any
+    want: Any
+    part: int | None = None
+    row: int = 0  # the first that differs
+
+
+def as_numbers(value: Any) -> NDArray[np.float64] | None:
+    try:
+        array = np.asarray(value)
+    except ValueError:
+        return None
+    is_numeric = array.dtype.kind in "biuf" or (
+        array.dtype.kind == "O" and all(isinstance(x, Real | Decimal) for x in array.flat)
+    )
+    return array.astype(float, copy=False) if is_numeric else None
+
+
+def compare(got: Any, want: Any, part: int | None = None) -> Mismatch | None:
+    """Type first, then shape, then values. Of a tuple, `part` picks one part."""
+    if want is None:
+        return None if got is None else Mismatch("type", got, want)
+    if isinstance(want, tuple):
+        if not isinstance(got, tuple | list) or len(got) != len(want):
+            return Mismatch("type", got, want)
+        for index in range(len(want)) if part is None else [part]:
+            if mismatch := compare(got[index], want[index]):
+                return mismatch._replace(part=index)
+        return None
+    numbers, right = as_numbers(got), np.asarray(want, float)
+    if numbers is None:
+        return Mismatch("shape" if getattr(got, "shape", None) else "type", got, want)
+    if numbers.shape != right.shape:
+        return Mismatch("shape", numbers, want)
+    size = abs(right)
+    with np.errstate(all="ignore"):
+        slack = TOLERANCE * size + ROUNDING * size.max(-1 if size.ndim else None, keepdims=True)
+        close = abs(numbers - right) <= slack
+    if close.all() or (close | (np.isnan(numbers) & np.isnan(right))).all():
+        return None
+    row = int(np.argwhere(~np.atleast_1d(close))[0, 0])
+    return Mismatch("values" if np.isfinite(numbers).all() else "nan", got, want, row=row)
+
+
+def fits(results: Sequence[Any], mistaken: Sequence[Any], right: Sequence[Any]) -> bool:
+    """Whether a mistake explains every result, at least one of them a wrong value."""
+    is_telling = False
+    for got, predicted, want in zip(results, mistaken, right, strict=True):
+        if isinstance(predicted, str) and predicted == RAISES:
+            if not compare(got, want):
+                return False
+        elif compare(got, predicted):
+            return False
+        else:
+            is_telling = is_telling or bool(compare(got, want))
+    return is_telling
+
+
+def explain(
+    mismatch: Mismatch, parts: Sequence[str], words: Mapping[str, Mapping[str, str]]
+) -> str:
+    """One sentence on what came back and what was wanted."""
+    got, want = mismatch.got, mismatch.want
+    if isinstance(want, tuple):
+        wanted = words["wanted"]["tuple"].format(size=len(want))
+    elif np.ndim(want):
+        wanted = words["wanted"]["array"].format(size=np.shape(want))
+    else:
+        wanted = words["wanted"]["truth" if isinstance(want, bool | np.bool_) else "number"]
+    if mismatch.rung == "shape":
+        came = str(got.shape)
+    elif isinstance(got, tuple | list) and isinstance(want, tuple):
+        came = f"({', '.join('…' * min(len(got), 9))})"
+    else:
+        came = "None" if got is None else f"<{getattr(got, 'type_name', type(got).__name__)}>"
+    what = words["mismatch"]["whole"]
+    if mismatch.part is not None and parts:
+        what = words["mismatch"]["part"].format(name=parts[mismatch.part])
+    return words["mismatch"][mismatch.rung].format(what=what, got=came, wanted=wanted)

@@ -1,0 +1,92 @@
+"""Reads answers to concept questions as people type them. The notebook carries a copy."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+_TRUTHS = {
+    **dict.fromkeys(["true", "t", "wahr", "w", "richtig", "r", "ja", "j", "yes", "y", "1"], True),
+    **dict.fromkeys(["false", "f", "falsch", "nein", "n", "no", "0"], False),
+}
+
+
+def _word(value: Any) -> str:
+    """`" B) "` and `["b"]` both give `b`."""
+    if isinstance(value, list | tuple) and len(value) == 1:
+        value = value[0]
+    if isinstance(value, float | np.floating):
+        value = f"{value:g}"
+    return str(value).strip().strip("()[].:'\" ").lower()
+
+
+def _letter(value: Any, letters: str) -> str | None:
+    word = re.sub(r"^(\w)[).:] \w{3,} .*", r"\1", _word(value))  # the option's text may follow
+    return word if word in list(letters) else None
+
+
+def _entries(value: Any) -> dict[str, Any]:
+    return {_word(k): v for k, v in value.items()} if isinstance(value, Mapping) else {}
+
+
+@dataclass
+class Form:
+    def read(self, value: Any) -> Any:
+        """The answer in its plainest form, with None for whatever cannot be read."""
+        raise NotImplementedError
+
+    def complaint(self, name: str, value: Any, words: Mapping[str, str]) -> str | None:
+        """What the form should be, unless all of `value` can be read."""
+        answer = self.read(value)
+        if None not in (answer.values() if isinstance(answer, dict) else [answer]):
+            return None
+        details = {
+            key: field if isinstance(field, int) else ", ".join(map(str, field))
+            for key, field in vars(self).items()
+        }
+        return words[type(self).__name__].format(name=name, **details)
+
+
+@dataclass
+class Choice(Form):
+    letters: str
+
+    def read(self, value: Any) -> str | None:
+        return _letter(value, self.letters)
+
+
+@dataclass
+class TrueFalse(Form):
+    keys: str
+
+    def read(self, value: Any) -> dict[str, bool | None]:
+        return {key: _TRUTHS.get(_word(_entries(value).get(key))) for key in self.keys}
+
+
+@dataclass
+class Matching(Form):
+    keys: list[str]
+    letters: str
+
+    def read(self, value: Any) -> dict[str, str | None]:
+        """A letter that was given more than once is no answer."""
+        given = [_letter(_entries(value).get(key), self.letters) for key in self.keys]
+        return {
+            k: x if given.count(x) == 1 else None for k, x in zip(self.keys, given, strict=True)
+        }
+
+
+@dataclass
+class Symbols(Form):
+    symbols: list[int]
+    longest: int
+
+    def read(self, value: Any) -> list[int] | None:
+        entries = value.tolist() if isinstance(value, np.ndarray) else value
+        if not isinstance(entries, list | tuple) or not 0 < len(entries) <= self.longest:
+            return None
+        known = {str(symbol): symbol for symbol in self.symbols} | {"false": 0, "true": 1}
+        words = [_word(entry) for entry in entries]
+        return [known[word] for word in words] if set(words) <= set(known) else None

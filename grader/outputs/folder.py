@@ -1,0 +1,112 @@
+"""The results folder. It replaces and removes only what it wrote itself, and never by halves."""
+
+import hashlib
+import itertools
+import os
+import shutil
+import signal
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from grader.errors import Refusal
+from grader.intake.files import OUTPUT_MARK
+from grader.marking.results import FORMAT, Record
+
+RECORD = "results.json"
+_STAGING = ".smoothing-lab-staging"
+
+
+class _Version(msgspec.Struct):
+    format: int
+
+
+def earlier_record(folder: Path) -> Record | None:
+    path = folder / RECORD
+    if not path.exists():
+        return None
+    data = path.read_bytes()
+    try:
+        if msgspec.json.decode(data, type=_Version).format > FORMAT:
+            raise Refusal(f"{path} was written by a newer version; upgrade, or use another --out.")
+        return msgspec.json.decode(data, type=Record)
+    except msgspec.DecodeError as error:
+        if RECORD not in _written(folder):
+            return None  # somebody else's, which will be set aside
+        raise Refusal(
+            f"{path} is damaged ({error}), so the overrides in it cannot be carried over. "
+            "Remove it, and pass --overrides again if there were any."
+        ) from error
+
+
+def replace_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
+    """Returns where it put files that were in the way but not ours, or were edited since."""
+    before = _written(folder)
+    after = {name: [_digest(data)] for name, data in files.items()}
+    found = {
+        name: _digest((folder / name).read_bytes())
+        for name in {*before, *after}
+        if (folder / name).exists()
+    }
+    changed = [name for name in files if found.get(name) not in after[name]]
+    outgoing = [name for name in found if found[name] not in after.get(name, [])]
+    foreign = sorted(name for name in outgoing if found[name] not in before.get(name, []))
+    # While the files are being swapped, both versions count as ours.
+    either = {name: before.get(name, []) + after.get(name, []) for name in {*before, *after}}
+    staged = [(OUTPUT_MARK, msgspec.json.encode(either))]
+    staged += [(name, files[name]) for name in sorted(changed, key=RECORD.__eq__)]
+    staged += [(OUTPUT_MARK, msgspec.json.encode(after))]
+
+    staging = folder / _STAGING
+    try:
+        staging.mkdir(parents=True, exist_ok=True)
+        for index, (_, data) in enumerate(staged):
+            (staging / str(index)).write_bytes(data)
+        for parent in {(folder / name).parent for name in changed}:
+            parent.mkdir(parents=True, exist_ok=True)
+        with _uninterrupted():
+            kept = _set_aside(folder, foreign)
+            for name in set(outgoing) - set(files) - set(foreign):
+                (folder / name).unlink()
+            for index, (name, _) in enumerate(staged):
+                os.replace(staging / str(index), folder / name)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+    return kept
+
+
+def _set_aside(folder: Path, names: list[str]) -> list[Path]:
+    places = (folder / "kept" / str(n) for n in itertools.count(1))
+    place = next(place for place in places if not place.exists())
+    for name in names:
+        (place / name).parent.mkdir(parents=True, exist_ok=True)
+        os.replace(folder / name, place / name)
+    return [place / name for name in names]
+
+
+def _written(folder: Path) -> dict[str, list[str]]:
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        digests = msgspec.json.decode(
+            (folder / OUTPUT_MARK).read_bytes(), type=dict[str, list[str]]
+        )
+        return {
+            k: v for k, v in digests.items() if not Path(k).anchor and ".." not in Path(k).parts
+        }
+    return {}
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:20]
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """The run ends in a moment anyway, and stopping here would mix old and new."""
+    handlers = {s: signal.signal(s, signal.SIG_IGN) for s in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for stop, handler in handlers.items():
+            signal.signal(stop, handler)

@@ -1,0 +1,105 @@
+"""The students' feedback, as a page and as text, and the instructor's report."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache, partial
+from pathlib import Path
+from statistics import fmean, median
+from typing import Any
+from urllib.parse import quote
+
+import jinja2
+
+from grader.definition.paths import LANGUAGES
+from grader.definition.words import catalogue, number, printable
+from grader.marking.results import Record, Result
+
+_BINS = 10
+_FORBIDDEN = re.compile(
+    r'[<>:"/\\|?*]|^[.\s~-]|^(?=(con|prn|aux|nul|com\d|lpt\d)(\.|$))', re.IGNORECASE
+)
+
+
+@cache
+def _template(name: str) -> jinja2.Template:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+        autoescape=jinja2.select_autoescape(),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters["quote"] = quote
+    return environment.get_template(name)
+
+
+def name_pages(results: Sequence[Result]) -> None:
+    """Names that every file system takes, and keeps apart even if it ignores case."""
+    taken = set()
+    for result in results:
+        if result.status != "missing" or result.items:
+            stem = _FORBIDDEN.sub("_", result.student).encode()[:200].decode(errors="ignore")
+            name, count = stem, 1
+            while name.casefold() in taken:
+                count += 1
+                name = f"{stem}~{count}"
+            taken.add(name.casefold())
+            result.page = f"feedback/{name}.html"
+
+
+def _feedback(template: str, result: Result, record: Record) -> str:
+    language = result.language or LANGUAGES[0]
+    words = catalogue()["page"]
+
+    def say(key: str, spoken: str = language, **details: Any) -> str:
+        return words[key][spoken].format(**details)
+
+    return printable(
+        _template(template).render(
+            result=result,
+            record=record,
+            items=list(zip(result.items, record.items, strict=False)),
+            language=language,
+            languages=LANGUAGES,
+            say=say,
+            number=partial(number, language=language),
+        )
+    )
+
+
+def feedback_page(result: Result, record: Record) -> bytes:
+    return _feedback("feedback.html", result, record).encode()
+
+
+def feedback_text(result: Result, record: Record) -> str:
+    return _feedback("feedback.txt", result, record)
+
+
+def report_page(record: Record) -> bytes:
+    scored = [result for result in record.results if result.total is not None]
+    totals = [result.total or 0.0 for result in scored]
+    answers = [item for result in scored for item in result.items]
+    bins = Counter(min(int(total / record.maximum * _BINS + 1e-9), _BINS - 1) for total in totals)
+    page = _template("report.html").render(
+        record=record,
+        attention=[result for result in record.results if result.status != "ok"],
+        scored=len(scored),
+        mean=fmean(totals or [0]),
+        median=median(totals or [0]),
+        bins=[
+            (n * record.maximum / _BINS, (n + 1) * record.maximum / _BINS, bins[n])
+            for n in range(_BINS)
+        ],
+        means=[
+            (info, fmean([result.items[n].points for result in scored] or [0]))
+            for n, info in enumerate(record.items)
+        ],
+        mistakes=Counter(item.mistake for item in answers if item.mistake).most_common(),
+        chosen=Counter(
+            (item.id, option) for item in answers for option in item.chosen
+        ).most_common(),
+        number=number,
+    )
+    return printable(page).encode()

@@ -1,0 +1,56 @@
+"""The table of grades, as CSV and as a workbook."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Sequence
+
+import xlsxwriter
+
+from grader.definition.words import number, printable
+from grader.marking.results import Record
+
+Cell = str | float | None
+_FORMULA = re.compile(r"\s*[=+@-](?![\d.,]*$)")
+
+
+def grade_table(record: Record) -> list[list[Cell]]:
+    ids = [item.id for item in record.items]
+    table: list[list[Cell]] = [["student", *ids, "total", "status", "note", "name", "deduction"]]
+    for result in record.results:
+        points: Sequence[Cell] = [item.points for item in result.items] or [None] * len(ids)
+        deduction = sum(each.points for each in result.deductions) or None
+        words = [result.status, printable(result.note), result.name]
+        table.append([result.student, *points, result.total, *words, deduction])
+    return table
+
+
+def as_csv(table: Iterable[Sequence[Cell]], encoding: str = "utf-8") -> bytes:
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([_csv_cell(cell) for cell in row] for row in table)
+    return buffer.getvalue().encode(encoding)
+
+
+def _csv_cell(cell: Cell) -> str:
+    if not isinstance(cell, str):
+        return "" if cell is None else number(cell)
+    # A German Excel splits at semicolons, so a formula could begin after one too.
+    return re.sub(r";(?=[=+@-])", "; ", f"'{cell}" if _FORMULA.match(cell) else cell)
+
+
+def as_xlsx(table: list[list[Cell]]) -> bytes:
+    buffer = io.BytesIO()
+    with xlsxwriter.Workbook(buffer, {"in_memory": True}) as workbook:
+        sheet = workbook.add_worksheet("grades")
+        sheet.set_row(0, None, workbook.add_format({"bold": True}))
+        for row, cells in enumerate(table):
+            for column, cell in enumerate(cells):
+                if isinstance(cell, str) and cell:
+                    sheet.write_string(row, column, cell)  # `write` would look for formulas
+                elif cell or cell == 0:
+                    sheet.write_number(row, column, cell)
+        for column, cells in enumerate(map(list, zip(*table, strict=True))):
+            sheet.set_column(column, column, min(60, 3 + max(len(str(c or "")) for c in cells)))
+        sheet.freeze_panes(1, 1)
+        sheet.autofilter(0, 0, len(table) - 1, len(table[0]) - 1)
+    return buffer.getvalue()

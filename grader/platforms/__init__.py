@@ -1,0 +1,99 @@
+"""Learning platforms. Each is one module in this folder with a subclass of `Platform`."""
+
+import importlib
+import io
+import math
+import pkgutil
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from grader.errors import Refusal
+from grader.intake.files import File
+from grader.intake.roster import Roster, Upload, plain_roster
+from grader.intake.students import Submission, by_entry, wrapper_depth
+from grader.intake.tables import Sheets
+from grader.marking.results import Record, Result
+
+
+@dataclass
+class Graded:
+    submission: Submission
+    result: Result
+    page: bytes
+
+
+class Platform:
+    """By itself, the plain folder."""
+
+    name = "plain folder"
+
+    def identify(self, file: File) -> Submission | None:
+        """Whose file this is, if it is named in the platform's way."""
+        return None
+
+    def recognise(self, files: Sequence[File]) -> tuple[list[Submission], list[File]] | None:
+        """The submissions and the stray files, if these files are the platform's download."""
+        submissions: dict[str, Submission] = {}
+        strays = []
+        for file in files:
+            if not (sender := self.identify(file)):
+                strays.append(file)
+                continue
+            submission = submissions.setdefault(sender.student, sender)
+            if submission.name != sender.name:
+                return None  # two people share the number, so it is no id
+            submission.files.append(file)
+            submission.is_late |= sender.is_late
+        if not submissions:
+            return None
+        depth = wrapper_depth(files)
+        strays = [replace(file, parts=file.parts[depth:]) for file in strays if file.parts[-1]]
+        others = by_entry([file for file in strays if file.is_notebook or file.is_zip])
+        return (list(submissions.values()), strays) if len(others) <= len(submissions) else None
+
+    def read_roster(self, sheets: Sheets) -> Roster | None:
+        """The platform's own table of grades, if this is one."""
+        return None
+
+    def send_back(self, graded: Sequence[Graded], record: Record, has_table: bool) -> Upload:
+        """The feedback, as the platform takes it."""
+        return Upload()
+
+
+def known_platforms() -> list[Platform]:
+    return [platform() for platform in _classes()]
+
+
+def read_roster(path: Path, download: Platform) -> Roster:
+    sheets = Sheets(path)
+    for platform in known_platforms():
+        if roster := platform.read_roster(sheets):
+            if type(download) not in (type(platform), Platform):
+                raise Refusal(f"{path} goes with a {platform.name}, not with a {download.name}.")
+            return roster
+    return plain_roster(sheets)
+
+
+@cache
+def _classes() -> list[type[Platform]]:
+    for module in pkgutil.iter_modules(__path__):
+        importlib.import_module(f"{__name__}.{module.name}")
+    return sorted(Platform.__subclasses__(), key=lambda platform: platform.__name__, reverse=True)
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def scaled(total: float, maximum: float, theirs: float) -> str:
+    """To two decimals, and never above the platform's maximum."""
+    return f"{min(round(total / maximum * theirs, 2), math.floor(theirs * 100 + 1e-6) / 100):.10g}"

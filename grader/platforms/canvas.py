@@ -1,0 +1,122 @@
+"""Canvas: the download of submissions, its re-upload with feedback, and the gradebook."""
+
+import json
+import re
+import textwrap
+from collections.abc import Mapping, Sequence
+
+from grader.errors import Refusal
+from grader.intake.files import File, tidy
+from grader.intake.roster import Person, Roster, Upload
+from grader.intake.students import Submission, stem
+from grader.intake.tables import Sheets, Table, fold
+from grader.marking.results import Record
+from grader.outputs.pages import feedback_text
+from grader.outputs.tables import as_csv
+from grader.platforms import Graded, Platform, scaled, zipped
+
+_ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)_\d+_(?P<file>.+)")
+_NAMED = re.compile(
+    # Names are lower case. ada_2026_07_01.ipynb has a date, not two ids.
+    r"(?P<name>[^\sA-Z]*?)_(?P<late>LATE_)?(?P<id>[1-9]\d*)_"
+    r"(?:(?!\d\d_\d\d\b)[1-9]\d*_(?P<file>.+)|(?:text|link)\.html)"
+)
+_IDENTITY = [
+    *("Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"),
+    *("Integration ID", "Root Account", "Section"),
+]
+_ASSIGNMENT = re.compile(r".+\(\d+\)")
+
+
+class Canvas(Platform):
+    name = "Canvas download"
+
+    def identify(self, file: File) -> Submission | None:
+        name = file.parts[-1]
+        if not (found := _ANONYMOUS.fullmatch(name) or _NAMED.fullmatch(name)):
+            return None
+        return Submission(
+            found["id"], name=found["name"], handle=found["id"], is_late=bool(found["late"])
+        )
+
+    def recognise(self, files: Sequence[File]) -> tuple[list[Submission], list[File]] | None:
+        folders = {file.parts[:-1] for file in files if self.identify(file)}
+        return super().recognise(files) if len(folders) == 1 else None  # the download is flat
+
+    def read_roster(self, sheets: Sheets) -> Roster | None:
+        optional = {name: [name] for name in _IDENTITY}
+        table = sheets.table({"ID": ["ID"], "Section": ["Section"]}, optional)
+        return Gradebook(table) if table and {"Student", "LastName"} & set(table.columns) else None
+
+    def send_back(self, graded: Sequence[Graded], record: Record, has_table: bool) -> Upload:
+        notebooks = {}
+        for each in graded:
+            names = [file.parts[-1] for file in each.submission.files]
+            name = next((n for n in names if n in each.result.graded_file.split("/")), names[0])
+            # Canvas ignores a file whose last field starts with "link".
+            name = re.sub(r"_link([^_]*)$", r"_feedback-link\1", f"{stem(name)}.ipynb")
+            notebooks[name] = _as_notebook(feedback_text(each.result, record))
+        step = 'upload canvas_feedback.zip under "Re-Upload Submissions" on the assignment\'s page'
+        remarks = [] if has_table else ["Pass Canvas's gradebook as --roster to fill it in."]
+        return Upload({"canvas_feedback.zip": zipped(notebooks)}, remarks, [step])
+
+
+def _as_notebook(text: str) -> bytes:
+    # Indented, Markdown takes it as a block of plain text, whatever the student wrote.
+    cell = {"cell_type": "markdown", "metadata": {}, "source": textwrap.indent(text, "    ")}
+    notebook = {"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
+    return json.dumps(notebook, ensure_ascii=False, indent=1).encode()
+
+
+class Gradebook(Roster):
+    def __init__(self, table: Table) -> None:
+        self.table = table
+        self.identity = [name for name in _IDENTITY if name in table.columns]
+        table.columns["assignment"] = _assignment_column(table)
+        self.maximum = None
+        people = []
+        for row in table.rows:
+            name = row["Student"] or ", ".join(filter(None, [row["LastName"], row["FirstName"]]))
+            if row["ID"]:
+                people.append(Person(row["ID"], tidy(name), row))
+            elif fold(name) == "pointspossible" and row["assignment"]:
+                self.maximum = row.number("assignment")
+                if self.maximum <= 0:
+                    raise row.refusal("the assignment is worth no points in Canvas.")
+        super().__init__(people)
+
+    def fill_in(self, totals: Mapping[Person, float], maximum: float) -> Upload:
+        # No other column, ungraded student or Points Possible row: Canvas would apply them all.
+        title = self.table.header[self.table.columns["assignment"]]
+        lines = [[*self.identity, title]] + [
+            [
+                *(person.row[name] for name in self.identity),
+                scaled(totals[person], maximum, self.maximum or maximum),
+            ]
+            for person in self.people.values()
+            if person in totals
+        ]
+        remark = f"The gradebook states no maximum for {title}, so scores are out of {maximum:g}."
+        if self.maximum:
+            remark = (
+                f"Scores are scaled from {maximum:g} to the {self.maximum:g} points of {title}."
+            )
+        step = 'upload canvas_gradebook.csv under "Import" in the gradebook'
+        return Upload({"canvas_gradebook.csv": as_csv(lines)}, [remark], [step])
+
+
+def _assignment_column(table: Table) -> int:
+    others = [
+        n for n, title in enumerate(table.header) if title and n not in table.columns.values()
+    ]
+    columns = [n for n in others if _ASSIGNMENT.fullmatch(table.header[n])] or others
+    if len(columns) > 1:
+        ours = [n for n in columns if re.search("smoothing|glättung", table.header[n].lower())]
+        columns = ours or columns
+    if len(columns) != 1:
+        titles = ", ".join(table.header[n] for n in columns) or "none"
+        raise Refusal(
+            f"{table.path}: which column is this lab's? Keep exactly one assignment column "
+            f"(found: {titles})."
+        )
+    return columns[0]

@@ -1,0 +1,73 @@
+"""ILIAS: the download of an exercise's submissions, and the multi-feedback zip."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from grader.definition.paths import ASSIGNMENT
+from grader.intake.files import File
+from grader.intake.roster import Upload
+from grader.intake.students import Submission
+from grader.marking.results import Record
+from grader.platforms import Graded, Platform, zipped
+
+_PERSON = re.compile(r"(?P<last>[^_]+)_(?P<first>[^_]+)_(?P<login>.+)_(?P<id>\d+)")
+_TEAM = re.compile(r"Team[ _]\d+")
+_ABOVE_PERSON = re.compile(rf"Abgaben|Submissions|{_TEAM.pattern}")
+_LATE = re.compile(r"(Versp(ae|ä)tete[ _]Abgabe|Late[ _]Submission)[ _]-", re.IGNORECASE)
+
+
+class Ilias(Platform):
+    name = "ILIAS download"
+
+    def identify(self, file: File) -> Submission | None:
+        depth = _person_depth(file)
+        if depth is None or not (found := _PERSON.fullmatch(file.parts[depth])):
+            return None
+        return Submission(
+            found["id"],
+            name=f"{found['first']} {found['last']}",
+            handle=found[0],
+            login=found["login"],
+            is_late=any(_LATE.match(part) for part in file.parts[depth + 1 :]),
+        )
+
+    def recognise(self, files: Sequence[File]) -> tuple[list[Submission], list[File]] | None:
+        if not (sorted_out := super().recognise(files)):
+            return None
+        submissions, strays = sorted_out
+        teams = defaultdict(list)
+        for submission in submissions:
+            above = _above(submission.files[0], _person_depth(submission.files[0]))
+            if len(submissions) == 1 and not _ABOVE_PERSON.fullmatch(above):
+                return None  # one folder such as hand_in_sheet_3 proves nothing
+            if _TEAM.fullmatch(above):
+                teams[above].append(submission)
+        for members in teams.values():  # a member who uploaded nothing shares the team's work
+            work = [file for member in members for file in member.files if file.parts[-1]]
+            is_late = any(member.is_late for member in members)
+            for member in members:
+                if work and not any(file.parts[-1] for file in member.files):
+                    member.files, member.is_late = work, is_late
+        # ILIAS adds a spreadsheet of its own, which is nobody's hand-in.
+        return submissions, [file for file in strays if not file.name.endswith(".xlsx")]
+
+    def send_back(self, graded: Sequence[Graded], record: Record, has_table: bool) -> Upload:
+        top = f"multi_feedback_{ASSIGNMENT}_0"  # ILIAS checks neither the title nor the number
+        pages = {f"{top}/{each.submission.handle}/feedback.html": each.page for each in graded}
+        steps = [
+            'upload ilias_feedback.zip under "Multi-Feedback"',
+            "enter the totals from grades.xlsx (ILIAS imports no grades)",
+        ]
+        return Upload({"ilias_feedback.zip": zipped(pages)}, steps=steps)
+
+
+def _above(file: File, depth: int | None) -> str:
+    return file.parts[depth - 1] if depth else ""
+
+
+def _person_depth(file: File) -> int | None:
+    """The folders above follow the downloader's language, so any depth will do."""
+    depths = [n for n, part in enumerate(file.parts[:-1]) if _PERSON.fullmatch(part)]
+    sure = [depth for depth in depths if _ABOVE_PERSON.fullmatch(_above(file, depth))]
+    return sure[0] if sure else depths[-1] if depths else None

@@ -1,0 +1,40 @@
+"""An nbgrader course folder: reads `submitted/`, and hands the results to its gradebook."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from grader.definition.paths import ASSIGNMENT
+from grader.intake.files import File
+from grader.intake.roster import Upload
+from grader.intake.students import Submission, wrapper_depth
+from grader.marking.results import Record
+from grader.platforms import Graded, Platform
+
+
+class Nbgrader(Platform):
+    name = "nbgrader course"
+
+    def identify(self, file: File) -> Submission | None:
+        for n in range(len(file.parts) - 3):
+            if (file.parts[n], file.parts[n + 2]) == ("submitted", ASSIGNMENT):
+                below = len(file.parts) - n - 3 - (not file.parts[-1])
+                folder = Path(file.path).parents[below - 1] if below else Path(file.path)
+                return Submission(file.parts[n + 1], handle="" if file.members else str(folder))
+        return None
+
+    def recognise(self, files: Sequence[File]) -> tuple[list[Submission], list[File]] | None:
+        depth = wrapper_depth(files)  # a course inside one student's folder is just their work
+        handed_in = [f for f in files if "submitted" in f.parts[: depth + 1] and self.identify(f)]
+        # The rest of the course, the solutions in `source/` above all, is nobody's hand-in.
+        return super().recognise(handed_in)
+
+    def send_back(self, graded: Sequence[Graded], record: Record, has_table: bool) -> Upload:
+        from grader.outputs.gradebook import fill_gradebook  # nbgrader is slow to import
+
+        upload = Upload()
+        courses: dict[Path, list[Graded]] = {}
+        for each in graded:
+            courses.setdefault(Path(each.submission.handle).parents[2], []).append(each)
+        for course, own in courses.items():
+            fill_gradebook(course, own, record, upload)
+        return upload

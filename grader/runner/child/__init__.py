@@ -1,0 +1,1 @@
+"""The untrusted side. It imports nothing of the package but the wire format."""

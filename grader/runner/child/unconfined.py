@@ -1,0 +1,25 @@
+"""One session in a process of its own, on standard input and output. Runs on any system."""
+
+import importlib
+import os
+import sys
+
+from grader.runner.child import session
+from grader.runner.wire import Channel
+
+
+def main(preload: list[str]) -> None:
+    for module in preload:
+        importlib.import_module(module)
+    session.prepare()
+    with open(os.dup(0), "rb") as incoming, open(os.dup(1), "wb") as outgoing:
+        with open(os.devnull, "r+b") as nowhere:
+            for descriptor in range(3):
+                os.dup2(nowhere.fileno(), descriptor)
+        outgoing.write(b"ready")
+        outgoing.flush()
+        session.serve(Channel(incoming, outgoing))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

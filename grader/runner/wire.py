@@ -1,0 +1,186 @@
+"""What crosses the pipe: length-prefixed MessagePack that holds plain data and nothing else."""
+
+from collections import deque
+from collections.abc import Mapping, MappingView
+from decimal import Decimal
+from numbers import Real
+from typing import IO, Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+from msgspec import Meta, Struct, msgpack
+
+REPLY_BYTES = 1 << 20
+VALUE_PARTS = 20_000
+VALUE_DEPTH = 8
+
+Kind = Literal[
+    "missing", "raised", "syntax", "package", "version", "denied", "recursion",
+    "cpu", "sleep", "wall", "total", "memory", "disk", "crash",
+]  # fmt: skip
+Count = Annotated[int, Meta(ge=0, lt=1 << 48)]
+Shape = Annotated[tuple[Count, ...], Meta(max_length=32)]
+
+
+class Message(Struct, tag=True, array_like=True):
+    pass
+
+
+class Fault(Message):
+    """Why a statement or a call gave no result. Line 0 means that no line is known."""
+
+    kind: Kind
+    name: Annotated[str, Meta(max_length=200)] = ""  # of the exception, or of what is lacking
+    message: Annotated[str, Meta(max_length=300)] = ""
+    cell: Count = 0
+    line: Count = 0
+
+
+class Load(Message):
+    cells: list[str]  # the first is the lab's own set-up
+    functions: list[str]
+    values: list[str]
+    fatal: list[Fault]  # statements that ended an earlier process
+    lent: list[str]
+    banned: list[str]
+    hurried: bool
+
+
+class Running(Message):
+    cell: Count
+    line: Count
+
+
+class Answer(Struct, array_like=True):
+    """Where an answer stands, and whether it draws on other code in the notebook."""
+
+    cell: Count
+    first: Count
+    last: Count
+    draws_on_others: bool
+
+
+class Loaded(Message):
+    answers: dict[str, Answer]
+    faults: dict[str, Fault]  # for names that a failing statement would have defined
+
+
+class Call(Message):
+    name: str
+    args: list[Any] | None  # None asks for the value itself
+    keywords: dict[str, Any] = msgspec.field(default_factory=dict)
+
+
+class Returned(Message):
+    value: Any
+
+
+class Opaque:
+    """Stands in for a value that is too large or not plain data."""
+
+    def __init__(self, type_name: str, shape: tuple[int, ...] | None = None) -> None:
+        self.type_name = type_name
+        self.shape = shape
+
+    def __repr__(self) -> str:
+        return f"<{self.type_name}>"
+
+
+class Garbled(Exception):
+    """The other side has gone, or sent something that is no message."""
+
+
+def plain(value: Any) -> Any:
+    """Reduce any object to a bounded tree of numbers, strings, lists, dicts and arrays."""
+    room = VALUE_PARTS
+
+    def reduce(value: Any, depth: int) -> Any:
+        nonlocal room
+        room -= 1
+        if isinstance(value, np.generic):
+            value = float(value) if isinstance(value, np.floating) else value.item()
+        if value is None or isinstance(value, bool):
+            return value
+        if isinstance(value, int):
+            return int(value) if value.bit_length() < 64 else Opaque("int")
+        if isinstance(value, Real | Decimal):
+            return float(value)
+        if isinstance(value, str):
+            room -= min(len(value), 300) // 10
+            return shorten(value, 300)
+        if hasattr(value, "__array__") and not isinstance(value, type):
+            array = np.asarray(value)
+            if array.size > room:
+                return Opaque("ndarray", array.shape)
+            if array.dtype.kind not in "biuf":
+                return reduce(array.tolist(), depth + 1)
+            room -= array.size
+            return array
+        if isinstance(value, Mapping | list | tuple | range | deque | MappingView):
+            if depth > VALUE_DEPTH or len(value) > room:
+                return Opaque(type(value).__name__, (len(value),))
+            if isinstance(value, Mapping):
+                return {shorten(str(k), 40): reduce(v, depth + 1) for k, v in value.items()}
+            return [reduce(part, depth + 1) for part in value]  # type: ignore[union-attr]
+        return Opaque(type(value).__name__)
+
+    return reduce(value, 0)
+
+
+def shorten(text: str, length: int) -> str:
+    return text[:length].encode(errors="replace").decode()
+
+
+_ARRAY, _OPAQUE = 1, 2
+_DTYPES = {"b": "?", "i": "<i8", "u": "<i8", "f": "<f8"}
+_array_parts = msgpack.Decoder(tuple[Literal["b", "i", "u", "f"], Shape, bytearray])
+_opaque_parts = msgpack.Decoder(tuple[Annotated[str, Meta(max_length=60)], Shape | None])
+
+
+def _pack(value: Any) -> msgpack.Ext:
+    if isinstance(value, Opaque):
+        return msgpack.Ext(_OPAQUE, msgpack.encode((shorten(value.type_name, 60), value.shape)))
+    kind = value.dtype.kind
+    data = value.astype(_DTYPES[kind], copy=False).tobytes()
+    return msgpack.Ext(_ARRAY, msgpack.encode((kind, value.shape, data)))
+
+
+def _unpack(code: int, data: memoryview) -> Any:
+    if code == _OPAQUE:
+        return Opaque(*_opaque_parts.decode(data))
+    kind, shape, numbers = _array_parts.decode(data)
+    array = np.frombuffer(numbers, _DTYPES[kind]).reshape(shape)
+    # An empty array may claim any length, and looping over it would take that long.
+    return array if array.size or not any(shape) else Opaque("ndarray", shape)
+
+
+encode = msgpack.Encoder(enc_hook=_pack).encode
+_decoder = msgpack.Decoder(Fault | Load | Running | Loaded | Call | Returned, ext_hook=_unpack)
+
+
+def decode(data: bytes) -> Message:
+    try:
+        message: Message = _decoder.decode(data)
+    except (msgspec.DecodeError, ValueError, TypeError, OverflowError, RecursionError) as error:
+        raise Garbled from error
+    return message
+
+
+class Channel:
+    def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
+        self.incoming = incoming
+        self.outgoing = outgoing
+
+    def send(self, message: Message) -> None:
+        data = encode(message)
+        try:
+            self.outgoing.write(len(data).to_bytes(4) + data)
+            self.outgoing.flush()
+        except OSError as error:
+            raise Garbled from error
+
+    def receive(self, limit: int = REPLY_BYTES) -> Message:
+        length = int.from_bytes(self.incoming.read(4))
+        if length > limit:
+            raise Garbled
+        return decode(self.incoming.read(length))

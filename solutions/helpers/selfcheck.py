@@ -1,0 +1,113 @@
+"""Self-checks on practice numbers. They know results, but no solution and no key."""
+
+import io
+import traceback
+from contextlib import redirect_stdout
+from typing import Any
+
+import numpy as np
+
+from grader.marking.compare import RAISES, compare, explain, fits
+from grader.marking.forms import Choice, Matching, Symbols, TrueFalse
+from solutions.helpers.notebook import DATA, PATIENCE, OutOfPatience, call, lookup, word
+
+OPEN, RIGHT, WRONG = "○", "✓", "✗"
+FORMS = {form.__name__: form for form in (Choice, Matching, Symbols, TrueFalse)}
+
+
+def check(item: str) -> None:
+    print(*verdict(item))
+
+
+def check_all() -> None:
+    marks = {item: verdict(item)[0] for item in DATA["items"]}
+    for number, (item, mark) in enumerate(marks.items(), 1):
+        state = {OPEN: "open", WRONG: "not_yet", RIGHT: "done"}[mark]
+        if mark == RIGHT and "forms" in DATA["items"][item]:
+            state = "filled_in"
+        print(mark, f"{number}. {DATA['items'][item]['title']}:", word("check", state))
+    left = [str(number) for number, mark in enumerate(marks.values(), 1) if mark != RIGHT]
+    print()
+    print(word("check", "left", items=", ".join(left)) if left else word("check", "all_done"))
+
+
+def verdict(item: str) -> tuple[str, str]:
+    practice = DATA["items"][item]
+    if "forms" in practice:
+        return _form_verdict(practice)
+    if lookup(item) is None:
+        return OPEN, word("check", "not_run", name=item)
+    if not callable(lookup(item)):
+        return WRONG, word("check", "overwritten", name=item)
+    try:
+        with redirect_stdout(io.StringIO()):
+            return _function_verdict(item, practice)
+    except OutOfPatience:
+        return WRONG, word("check", "endless", name=item, seconds=f"{PATIENCE:g}")
+
+
+def _form_verdict(practice: dict[str, Any]) -> tuple[str, str]:
+    if all(repr(lookup(name)) in (blank, "None") for name, blank in practice["blank"].items()):
+        return OPEN, word("check", "not_started", name=", ".join(practice["forms"]))
+    for name, (kind, fields) in practice["forms"].items():
+        if complaint := FORMS[kind](**fields).complaint(name, lookup(name), DATA["words"]["form"]):
+            return WRONG, complaint
+    return RIGHT, word("check", "form_only")
+
+
+def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, str]:
+    results, errors = [], {}
+    for index, case in enumerate(practice["cases"]):
+        try:
+            args = [np.array(arg) if isinstance(arg, list) else arg for arg in case["args"]]
+            results.append(call(item, *args))
+        except (Exception, SystemExit) as error:
+            results.append(RAISES)
+            errors[index] = error
+    rights = [_result(case["right"]) for case in practice["cases"]]
+    mismatches = list(map(compare, results, rights))
+    if not any(mismatches):
+        return RIGHT, word("check", "right", name=item)
+    if isinstance(errors.get(0), NotImplementedError) and _frame(errors[0]).name == item:
+        return OPEN, word("check", "not_started", name=item)
+
+    called = getattr(getattr(lookup(item), "__code__", None), "co_names", ())
+    for earlier in practice["builds_on"]:
+        if earlier in called and verdict(earlier)[0] != RIGHT:
+            return WRONG, word("check", "earlier", name=item, earlier=earlier)
+    slips = [
+        says
+        for says, mistaken in practice["mistakes"]
+        if fits(results, list(map(_result, mistaken)), rights)
+    ]
+    if len(slips) == 1:
+        return WRONG, word("check", "slip", slip=slips[0])
+
+    index, mismatch = next((n, mismatch) for n, mismatch in enumerate(mismatches) if mismatch)
+    if index in errors:
+        raised = " ".join(f"{type(errors[index]).__name__}: {errors[index]}".split())
+        what = word("check", "raises", line=_frame(errors[index]).line or item, error=raised)
+    else:
+        what = explain(mismatch, practice["parts"], DATA["words"])
+        if mismatch.rung == "values" and np.ndim(mismatch.want):
+            row = practice["row"].format(index=mismatch.row, number=mismatch.row + 1)
+            yours, right = (_short(side[mismatch.row]) for side in (mismatch.got, mismatch.want))
+            what += " " + word("check", "first", row=row, yours=yours, right=right)
+    first, about = practice["cases"][0]["about"], practice["cases"][index]["about"]
+    return WRONG, word(
+        "check", "only_first" if index else "off", first=first, about=about, what=what
+    )
+
+
+def _result(stored: Any) -> Any:
+    return tuple(stored["parts"]) if isinstance(stored, dict) else stored
+
+
+def _short(values: Any) -> str:
+    return np.array2string(np.asarray(values, float), formatter={"all": "{:.7g}".format})
+
+
+def _frame(error: BaseException) -> traceback.FrameSummary:
+    """The innermost frame outside any library."""
+    frames = traceback.extract_tb(error.__traceback__)
+    return [frame for frame in frames if "-packages" not in frame.filename][-1]

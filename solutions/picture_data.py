@@ -1,0 +1,24 @@
+"""Numbers for the notebook's pictures. `build` runs this and embeds only the result."""
+
+import csv
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+
+def picture_data(reference: ModuleType) -> dict[str, Any]:
+    model = reference.pi, reference.A, reference.B
+    futures = []
+    for obs in ([0, 0, 0, 0, 0], [0, 1, 1, 1, 1]):
+        alpha, beta = reference.forward(*model, obs), reference.backward(*model[1:], obs)
+        filtered, smoothed, _ = reference.filtered_vs_smoothed(alpha, beta)
+        futures.append({"obs": obs, "day_one": [round(filtered[0], 3), round(smoothed[0], 3)]})
+    with Path(__file__).with_name("eurusd.csv").open(encoding="utf-8") as file:
+        dates, rates = zip(*list(csv.reader(file))[1:], strict=True)
+    return {
+        "model": [part.tolist() for part in model],
+        "obs": reference.obs.tolist(),
+        "futures": futures,
+        "dates": " ".join(dates),
+        "rates": " ".join(rates),
+    }
