@@ -27,7 +27,7 @@ items:
 
   - id: filtered_vs_smoothed
     points: 10
-    title: {de: Gefiltert gegen geglättet, en: Filtered against smoothed}
+    title: {de: Gefiltert gegen geglättet, en: Filtered versus smoothed}
     checks:
       filtered: 2
       filtered_in_general: 1

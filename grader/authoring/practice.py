@@ -13,6 +13,7 @@ import numpy as np
 
 from grader.authoring.stubs import blank_values
 from grader.definition import paths
+from grader.definition.editions import HELPERS_BEGIN, HELPERS_END
 from grader.definition.lab import Item, Lab
 from grader.definition.master import answer_cells, reference
 from grader.definition.words import catalogue
@@ -41,10 +42,12 @@ def helper_code(lab: Lab, language: str) -> str:
         for key, value in data.items()
     )
     return (
+        f"{HELPERS_BEGIN}\n"
         "from types import ModuleType\n\n"
         'lab = ModuleType("lab")\n'
         f"exec(r'''\n{source}''', vars(lab))\n"
-        f"lab.connect(globals(), r'''{{\n{lines}\n}}''')"
+        f"lab.connect(globals(), r'''{{\n{lines}\n}}''')\n"
+        f"{HELPERS_END}"
     )
 
 

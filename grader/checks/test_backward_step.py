@@ -14,7 +14,7 @@ ABOUT = About(
 
 
 def try_on(student: Student, case: Case) -> None:
-    for t in range(min(len(case.obs) - 1, 3)):
+    for t in range(len(case.obs) - 2, -1, -1)[:3]:
         beta = student.backward_step(case.A, case.B, case.beta[t + 1], int(case.obs[t + 1]))
         expect(beta, case.beta[t])
 

@@ -27,15 +27,15 @@ class Tables:
         self.result = np.vecdot(self.alpha, self.beta), factor == 1
 
 
-def both_ways(public: Public) -> Public:
+def both_ways(public: Public, *spoils: tuple[int, float]) -> Public:
     tables = {}
     for about, case in public.items():
         tables[about] = Tables(case)
-        if len(case.obs) > 1:
-            spoilt = Text(
-                f"{about.de} (Beta an Tag 2 verfälscht)", f"{about.en} (beta spoilt on day 2)"
-            )
-            tables[spoilt] = Tables(case, 1, 1.1)
+        for day, factor in spoils if len(case.obs) > 1 else []:
+            number = day % len(case.obs) + 1
+            de = f"{about.de} (Beta an Tag {number} um {factor - 1:+.0%} verfälscht)"
+            en = f"{about.en} (beta on day {number} off by {factor - 1:+.0%})"
+            tables[Text(de, en)] = Tables(case, day, factor)
     return tables
 
 
@@ -51,9 +51,11 @@ GENERAL = [
     Tables(models.ZEROS[0], 1, 0),
 ]
 TINY = [Tables(models.RARE[0], 4, 0.985), Tables(models.LONG[0]), Tables(models.LONG[0], 97, 1.1)]
-PUBLIC = both_ways(models.PUBLIC_ORDINARY)
-PUBLIC_GENERAL = both_ways(models.PUBLIC_MORE_STATES | models.PUBLIC_ONE_DAY | models.PUBLIC_ZEROS)
-PUBLIC_TINY = both_ways(models.PUBLIC_TINY)
+PUBLIC = both_ways(models.PUBLIC_ORDINARY, (1, 1.02), (-1, 0.98), (0, 0.98))
+PUBLIC_GENERAL = both_ways(
+    models.PUBLIC_MORE_STATES | models.PUBLIC_ONE_DAY | models.PUBLIC_ZEROS, (2, 0.9)
+)
+PUBLIC_TINY = both_ways(models.PUBLIC_TINY, (1, 1.1))
 
 
 @cases(ORDINARY, PUBLIC)
@@ -77,7 +79,7 @@ def test_totals_in_general(student: Student, case: Tables) -> None:
 
 @cases(ORDINARY, PUBLIC)
 def test_verdict(student: Student, case: Tables) -> None:
-    """consistent tells sound tables from spoilt ones.
+    """consistent tells sound tables from corrupted ones.
 
     consistent unterscheidet richtige von verfälschten Tabellen.
     """

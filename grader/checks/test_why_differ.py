@@ -6,7 +6,7 @@ from grader.marking.checking import About, Student, Text, require
 from grader.marking.forms import Choice, Symbols
 
 LAB = reference()
-REASON, FLIP = Choice("abcd"), Symbols([LAB.SMALL, LAB.BIG], longest=8)
+REASON, FLIP = Choice("abcd"), Symbols(["SMALL", "BIG"], longest=8)
 ABOUT = About(
     revisit=Text(
         "was der Schieberegler zeigt: wie sich das Urteil über einen Tag nachträglich ändert.",

@@ -9,6 +9,8 @@ from grader.definition import paths
 
 GIVEN = "given"
 ANSWER = "_answer"
+# Around the helper code, so that it is known in a hand-out of any age.
+HELPERS_BEGIN, HELPERS_END = "# BEGIN LAB HELPERS", "# END LAB HELPERS"
 
 
 def built(folder: Path, language: str) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from grader.definition import paths
-from grader.definition.editions import display_cells, shipped_cells
+from grader.definition.editions import HELPERS_BEGIN, HELPERS_END, display_cells, shipped_cells
 from grader.errors import Unreadable
 from grader.intake.decoding import decode
 
@@ -71,7 +71,14 @@ def read_notebook(data: bytes, answer_names: Sequence[str]) -> Notebook:
 
 
 def without_display(code: list[str]) -> list[str]:
-    return [source for source in code if source.strip() and source.strip() not in display_cells()]
+    own = (_without_helpers(source) for source in code if source.strip() not in display_cells())
+    return [source for source in own if source.strip()]
+
+
+def _without_helpers(source: str) -> str:
+    before, _, rest = source.partition(HELPERS_BEGIN)
+    _, end, after = rest.partition(HELPERS_END)
+    return before + after if end else source
 
 
 def _source(cell: _Cell) -> str:

@@ -23,7 +23,8 @@ def _word(value: Any) -> str:
 
 
 def _letter(value: Any, letters: str) -> str | None:
-    word = re.sub(r"^(\w)[).:] \w{3,} .*", r"\1", _word(value))  # the option's text may follow
+    # The option's text may follow, but no second option.
+    word = re.sub(r"^(\w)\) (?!or |oder |and |und )[^)]{12,}$", r"\1", _word(value))
     return word if word in list(letters) else None
 
 
@@ -40,13 +41,15 @@ class Form:
     def complaint(self, name: str, value: Any, words: Mapping[str, str]) -> str | None:
         """What the form should be, unless all of `value` can be read."""
         answer = self.read(value)
-        if None not in (answer.values() if isinstance(answer, dict) else [answer]):
+        gaps = [key for key in answer if answer[key] is None] if isinstance(answer, dict) else []
+        if answer is not None and not gaps:
             return None
         details = {
             key: field if isinstance(field, int) else ", ".join(map(str, field))
             for key, field in vars(self).items()
         }
-        return words[type(self).__name__].format(name=name, **details)
+        where = " " + words["concerns"].format(keys=", ".join(gaps)) if gaps else ""
+        return words[type(self).__name__].format(name=name, **details) + where
 
 
 @dataclass
@@ -80,13 +83,14 @@ class Matching(Form):
 
 @dataclass
 class Symbols(Form):
-    symbols: list[int]
+    symbols: list[str]  # the names of 0, 1, ...
     longest: int
 
     def read(self, value: Any) -> list[int] | None:
         entries = value.tolist() if isinstance(value, np.ndarray) else value
         if not isinstance(entries, list | tuple) or not 0 < len(entries) <= self.longest:
             return None
-        known = {str(symbol): symbol for symbol in self.symbols} | {"false": 0, "true": 1}
+        known = {word: n for n, name in enumerate(self.symbols) for word in (str(n), name.lower())}
+        known |= {"false": 0, "true": 1}
         words = [_word(entry) for entry in entries]
         return [known[word] for word in words] if set(words) <= set(known) else None

@@ -131,7 +131,7 @@ def show_sums() -> None:
 
 @picture("backward", "filtered_vs_smoothed")
 def show_revision(series: Sequence[int]) -> None:
-    obs = Symbols([0, 1], longest=500).read(series)
+    obs = Symbols(["SMALL", "BIG"], longest=500).read(series)
     if not obs:
         print(label("needs_series"))
         return
@@ -139,9 +139,19 @@ def show_revision(series: Sequence[int]) -> None:
     days, axes = range(1, len(obs) + 1), figure(8, 3.6)
     axes.plot(days, filtered, label=label("filtered"), **FILTERED)
     axes.plot(days, smoothed, label=label("smoothed"), **SMOOTHED)
+    for t in range(len(obs) if len(obs) <= 12 else 0):
+        for p, other, colour in [
+            (filtered[t], smoothed[t], BLUE),
+            (smoothed[t], filtered[t], ORANGE),
+        ]:
+            offset = 7, 6 if p > other else -13
+            axes.annotate(
+                decimal(p), (t + 1, p), offset, textcoords="offset points", color=colour, size=9
+            )
     ends = filtered[int(day)], smoothed[int(day)]
     revision = label("revision", day=int(day) + 1, size=decimal(max(ends) - min(ends)))
     axes.plot([day + 1] * 2, ends, color=INK, linewidth=3, zorder=1, label=revision)
     day_axis(axes, obs)
     probability_axis(axes)
+    axes.set_ylim(-0.1, 1.1)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)

@@ -93,9 +93,15 @@ def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, str]:
             row = practice["row"].format(index=mismatch.row, number=mismatch.row + 1)
             yours, right = (_short(side[mismatch.row]) for side in (mismatch.got, mismatch.want))
             what += " " + word("check", "first", row=row, yours=yours, right=right)
+        elif mismatch.rung == "values":
+            what += " " + word("check", "got", yours=mismatch.got, right=mismatch.want)
     first, about = practice["cases"][0]["about"], practice["cases"][index]["about"]
     return WRONG, word(
-        "check", "only_first" if index else "off", first=first, about=about, what=what
+        "check",
+        "off" if about.startswith(first) else "only_first",
+        first=first,
+        about=about,
+        what=what,
     )
 
 

@@ -1,0 +1,215 @@
+"""Times the package as its users call it: `python tests/benchmark.py [peer|scale|waits]...`
+
+Every figure is the wall time of a whole process, with confinement on and every output written.
+"""
+
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+import nbclient
+import nbformat
+import psutil
+from classroom import BLANK, ITEMS, answering, code_cell, edited, write, zipped
+from right_solutions import RIGHT_SOLUTIONS
+
+from grader.authoring.demo import invented
+from grader.definition import paths
+from grader.definition.editions import grade_id
+from grader.definition.mistakes import known_mistakes
+
+BIN = Path(sys.executable).parent
+CORES = len(os.sched_getaffinity(0))
+PEER_SAMPLE = 40
+OWN_PLOT = "import matplotlib.pyplot as plt\nplt.plot(forward(pi, A, B, obs)[:, 1])\nplt.show()"
+TABLES = "forward(pi, A, B, obs), np.array([[0.055, 0.328], [0.16, 0.58], [1, 1]])"
+PLAIN_TESTS = {
+    "backward_step": "np.allclose(backward_step(A, B, np.ones(2), 1), [0.16, 0.58])",
+    "backward": "np.allclose(backward(A, B, obs)[0], [0.055, 0.328])",
+    "smoothed_stormy": f"np.isclose(smoothed_stormy({TABLES})[0], 0.569939)",
+    "sum_check": f"sum_check({TABLES})[1]",
+    "filtered_vs_smoothed": f"filtered_vs_smoothed({TABLES})[2] == 0",
+    "smoothing_adds": "smoothing_adds['b']",
+    "terms": "terms['beta'] == 'd'",
+    "why_differ": "why_differ == 'c'",
+}
+
+
+def run_all(data):
+    notebook = nbformat.reads(data.decode(), 4)
+    nbclient.NotebookClient(notebook, store_widget_state=False).execute()
+    return notebook
+
+
+@cache
+def stored_outputs():
+    return [cell.get("outputs") for cell in run_all(invented("de")).cells]
+
+
+def submission(seed):
+    """5% are blank. In the rest, each function is wrong in 20% and left out in 5% of cases."""
+    rng = random.Random(seed)
+    mistakes, answers = [], {}
+    for item in ITEMS[:5]:
+        fate = rng.random()
+        if fate < 0.2:
+            mistakes.append(rng.choice([m.id for m in known_mistakes() if m.item == item]))
+        elif fate < 0.25:
+            answers[item] = None
+        else:
+            answers[item] = rng.choice(
+                [s for s in RIGHT_SOLUTIONS[item].values() if "plt" not in s]
+            )
+    if rng.random() < 0.4:
+        answers["why_differ"] = (
+            f"why_differ = {rng.choice('abcd')!r}\nflip = {rng.choices([0, 1], k=6)}"
+        )
+    is_blank = rng.random() < 0.05
+    own = [f"attempt = {seed}\nprint(forward(pi, A, B, obs) * attempt)"]
+    own += ["%matplotlib inline"] * (rng.random() < 0.1) + [OWN_PLOT] * (rng.random() < 0.1)
+
+    def work_on(notebook):
+        for cell, outputs in zip(notebook["cells"], stored_outputs(), strict=True):
+            if outputs and not is_blank:
+                cell["outputs"] = outputs
+        notebook["cells"] += [code_cell(s) | {"id": f"own{n}"} for n, s in enumerate(own)]
+
+    return edited(work_on, BLANK if is_blank else invented("de", mistakes, **answers))
+
+
+def make_class(folder, size, name="s{}.ipynb"):
+    for seed in range(size):
+        write(folder, {name.format(seed + 1000): submission(seed)})
+    return folder
+
+
+def seconds(*commands):
+    """Runs the commands side by side."""
+    start = time.perf_counter()
+    running = [subprocess.Popen(c, shell=True, stdout=-3, stderr=-3) for c in commands]
+    assert not any([process.wait() for process in running]), commands
+    return time.perf_counter() - start
+
+
+def command(text, repeats=3, fresh=None):
+    times = []
+    for _ in range(repeats):
+        if fresh:
+            shutil.rmtree(fresh, ignore_errors=True)
+        times.append(seconds(f"{BIN}/smoothing-lab {text}"))
+    return statistics.median(times)
+
+
+def grade(path, options="", repeats=3):
+    return command(f"grade {path} --out {path}-out {options}", repeats, fresh=f"{path}-out")
+
+
+def peak_megabytes(path):
+    """Of all processes together, with shared pages counted once."""
+    process = psutil.Popen(
+        [BIN / "smoothing-lab", "grade", path, "--out", f"{path}-memory"], stdout=-3
+    )
+    peak = 0
+    while process.poll() is None:
+        with suppress(psutil.Error):
+            family = [process, *process.children(recursive=True)]
+            peak = max(peak, sum(member.memory_full_info().pss for member in family))
+        time.sleep(0.05)
+    return peak / 2**20
+
+
+def stock_nbgrader(folder, size):
+    """One course for each core. Test cells are one assert; the lab draws no pictures there."""
+    source = json.loads((paths.SOLUTIONS / "smoothing_de.ipynb").read_bytes())
+    for cell in source["cells"]:
+        if grade_id(cell) in PLAIN_TESTS:
+            cell["source"] = f"assert {PLAIN_TESTS[grade_id(cell)]}"
+    courses = [folder / f"course{size}-{core}" for core in range(CORES)]
+    for core, course in enumerate(courses):
+        write(course, {"source/smoothing/smoothing_de.ipynb": json.dumps(source)})
+        seconds(f"cd {course} && {BIN}/nbgrader generate_assignment smoothing")
+        for seed in range(core, size, CORES):
+            write(course, {f"submitted/s{seed}/smoothing/smoothing_de.ipynb": submission(seed)})
+    steps = ["autograde smoothing", "generate_feedback smoothing", "export"]
+    script = " && ".join(f"{BIN}/nbgrader {step}" for step in steps)
+    return seconds(*(f"cd {course} && {script}" for course in courses))
+
+
+def peer(folder):
+    ours = grade(make_class(folder / "class", 300))
+    few, many = stock_nbgrader(folder, CORES), stock_nbgrader(folder, CORES + PEER_SAMPLE)
+    theirs = (many - few) / PEER_SAMPLE
+    yield "300 submissions", f"{ours:.2f} s, {ours / 0.3:.1f} ms each, start-up included"
+    yield f"nbgrader, sample of {PEER_SAMPLE}", f"{theirs * 1000:.0f} ms each, start-up left out"
+    yield "ratio", f"{theirs / (ours / 300):.0f}"
+
+
+def scale(folder):
+    small, large = make_class(folder / "small", 300), make_class(folder / "large", 3000)
+    two, one, big = grade(small, "--jobs 2"), grade(small, "--jobs 1"), grade(large, repeats=1)
+    yield (
+        "300 submissions, two jobs and one",
+        f"{two:.2f} s and {one:.2f} s, factor {one / two:.2f}",
+    )
+    yield (
+        "3,000 submissions",
+        f"{big:.1f} s, factor {big / two:.1f}; {peak_megabytes(large):.0f} MB",
+    )
+    endless = answering(backward_step="def backward_step(*args):\n    while True:\n        pass")
+    write(small, {f"s{1000 + n}.ipynb": endless for n in range(0, 300, 20)})
+    extra = grade(small, "--jobs 2", repeats=1) - two
+    yield (
+        "300 with 15 endless loops",
+        f"{extra:.1f} s more; their limits add up to 30 s on one core",
+    )
+
+
+def waits(folder):
+    yield "--help", f"{command('--help', 9):.2f} s"
+    one = write(folder, {"one.ipynb": invented("de", ["backward/normalised"])}) / "one.ipynb"
+    yield "one notebook", f"{grade(one):.2f} s"
+    output = {"output_type": "stream", "name": "stdout", "text": ["a line of output\n"] * 1_100_000}
+    big = edited(lambda notebook: notebook["cells"][1].update(outputs=[output]))
+    yield (
+        "one notebook with 30 MB of output",
+        f"{grade(write(folder, {'big.ipynb': big}) / 'big.ipynb'):.2f} s",
+    )
+    for platform, name in {
+        "Moodle": "Student_{}_assignsubmission_file/lab.ipynb",
+        "ILIAS": "Blatt/Abgaben/Last_First_login_{}/lab.ipynb",
+        "Canvas": "student_{}_90210_lab.ipynb",
+    }.items():
+        download = zipped({name.format(1000 + seed): submission(seed) for seed in range(300)})
+        path = write(folder, {f"{platform}.zip": download}) / f"{platform}.zip"
+        yield f"{platform} zip of 300", f"{grade(path):.2f} s"
+    course = folder / "course"
+    yield (
+        "release --for nbgrader",
+        f"{command(f'release {course} --for nbgrader', fresh=course):.2f} s",
+    )
+    make_class(course, 300, "submitted/s{}/smoothing/smoothing_de.ipynb")
+    yield "nbgrader course of 300, with gradebook", f"{grade(course):.2f} s"
+    yield "300 with --no-sandbox", f"{grade(course, '--no-sandbox', 1):.1f} s"
+    for text in [f"release {folder}/handout", f"demo --out {folder}/demo", "build", "validate"]:
+        yield text.split()[0], f"{command(text):.2f} s"
+    for name, data in [("blank", BLANK), ("solved", invented("de"))]:
+        start = time.perf_counter()
+        run_all(data)
+        yield f"Run all, {name}, with kernel start", f"{time.perf_counter() - start:.1f} s"
+
+
+if __name__ == "__main__":
+    parts = {"peer": peer, "scale": scale, "waits": waits}
+    for part in sys.argv[1:] or parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            for what, figure in parts[part](Path(scratch)):
+                print(f"{what:42}{figure}", flush=True)

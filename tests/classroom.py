@@ -1,0 +1,141 @@
+"""Makes hand-ins and runs the command line on them."""
+
+import csv
+import io
+import json
+import shutil
+import subprocess
+import sys
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from grader.authoring.demo import blank, invented
+from grader.definition import paths
+from grader.definition.master import answer_cells
+from grader.errors import Unconfinable
+from grader.marking.workers import Setup
+
+ITEMS = list(answer_cells())
+COMMAND = [sys.executable, "-m", "grader"]
+RIGHT = invented("de")
+BLANK = blank("de")
+TRANSPOSED = invented("en", ["backward_step/a_transposed"])  # 85 points
+
+
+@cache
+def can_confine():
+    with tempfile.TemporaryDirectory() as scratch:
+        try:
+            Setup().launcher(Path(scratch)).close()
+        except Unconfinable:
+            return False
+    return True
+
+
+def sandbox_flags():
+    return [] if can_confine() else ["--no-sandbox"]
+
+
+def code_cell(source):
+    return {
+        "cell_type": "code",
+        "metadata": {},
+        "outputs": [],
+        "execution_count": 1,
+        "source": source,
+    }
+
+
+def edited(change, data=RIGHT):
+    notebook = json.loads(data)
+    change(notebook)
+    return json.dumps(notebook, indent=1).encode()
+
+
+def with_cells(*sources, data=RIGHT, at=1000):
+    def insert(notebook):
+        notebook["cells"][at:at] = map(code_cell, sources)
+
+    return edited(insert, data)
+
+
+def answering(language="en", **answers):
+    return invented(language, (), **answers)
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", compression) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def write(folder, files):
+    """A name that ends in / is an empty folder."""
+    for name, data in files.items():
+        path = folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if name.endswith("/"):
+            path.mkdir(exist_ok=True)
+        else:
+            path.write_bytes(data if isinstance(data, bytes) else data.encode())
+    return folder
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def rubric_with(folder, *edits):
+    text = paths.RUBRIC.read_text("utf-8")
+    for old, new in edits:
+        assert old in text
+        text = text.replace(old, new, 1)
+    return write(folder, {"rubric.yaml": text}) / "rubric.yaml"
+
+
+def copy_of_project(folder):
+    ignored = shutil.ignore_patterns("__pycache__")
+    for name in ["grader", "lab", "solutions"]:
+        shutil.copytree(paths.ROOT / name, folder / name, ignore=ignored)
+    for name in ["rubric.yaml", "pyproject.toml", "README.md"]:
+        shutil.copy(paths.ROOT / name, folder)
+    return folder
+
+
+def cli(*args, command=COMMAND, **options):
+    command = [*command, *map(str, args)]
+    return subprocess.run(command, capture_output=True, encoding="utf-8", timeout=400, **options)
+
+
+@dataclass
+class Run:
+    out: Path
+    said: str
+
+    @property
+    def rows(self):
+        with (self.out / "grades.csv").open(encoding="utf-8", newline="") as file:
+            return {row["student"]: row for row in csv.DictReader(file)}
+
+    @property
+    def totals(self):
+        return {k: float(row["total"]) if row["total"] else None for k, row in self.rows.items()}
+
+    def page(self, student):
+        return (self.out / "feedback" / f"{student}.html").read_text("utf-8")
+
+
+def grade(*args, out, code=0, **options):
+    done = cli("grade", *args, "--out", out, *sandbox_flags(), **options)
+    assert done.returncode == code, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr
+    return Run(out, done.stdout + done.stderr)
+
+
+def grade_files(folder, files, *args, **options):
+    return grade(write(folder / "in", files), *args, out=folder / "out", **options)
