@@ -67,7 +67,7 @@ def submission(seed):
             answers[item] = None
         else:
             answers[item] = rng.choice(
-                [s for s in RIGHT_SOLUTIONS[item].values() if "plt" not in s]
+                [s for s in RIGHT_SOLUTIONS[item].values() if "plot" not in s]
             )
     if rng.random() < 0.4:
         answers["why_differ"] = (

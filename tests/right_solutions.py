@@ -153,6 +153,19 @@ def filtered_vs_smoothed(alpha, beta):
     left.plot(f)
     plt.show()
     return f, s, np.argsort(abs(f - s))[-1]""",
+        "plotting_three": """
+from matplotlib.pyplot import subplots
+def filtered_vs_smoothed(alpha, beta):
+    f, s = alpha[:, 1] / alpha.sum(1), smoothed_stormy(alpha, beta)
+    _, (a, b, c) = subplots(3)
+    [line] = a.plot(abs(f - s))
+    return f, s, line.get_ydata().argmax()""",
+        "pylab": """
+from pylab import argmax, plot
+def filtered_vs_smoothed(alpha, beta):
+    f, s = alpha[:, 1] / alpha.sum(1), smoothed_stormy(alpha, beta)
+    plot(f)
+    return f, s, argmax(abs(f - s))""",
         "class": """
 class Comparison:
     def __call__(self, alpha, beta):

@@ -6,7 +6,6 @@ Of the reference and the known mistakes it embeds only what they return on the p
 import ast
 import json
 import runpy
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -89,27 +88,12 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
     }
 
 
-class Recorder:
-    """Stands in for a student who gets everything right, and notes what the checks ask."""
-
-    def __init__(self) -> None:
-        self.calls: list[list[Any]] = []
-
-    def __getattr__(self, name: str) -> Callable[..., Any]:
-        def recorded(*args: Any) -> Any:
-            self.calls.append(list(args))
-            return getattr(reference(), name)(*args)
-
-        return recorded
-
-
 def public_calls(item: Item, language: str) -> list[tuple[str, list[Any]]]:
     calls: dict[bytes, tuple[str, list[Any]]] = {}
-    for check in item.checks:
-        for trial in check.public:
-            trial.run(recorder := Recorder())
-            for args in recorder.calls:
-                calls.setdefault(encode(args), (trial.about[language] if trial.about else "", args))
+    for trial in [trial for check in item.checks for trial in check.public]:
+        for call in trial.calls():
+            about = trial.about[language] if trial.about else ""
+            calls.setdefault(encode(call), (about, call.args or []))
     return list(calls.values())
 
 

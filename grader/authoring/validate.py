@@ -6,9 +6,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
+
 from grader.authoring.build import built_notebooks
 from grader.authoring.demo import invented
-from grader.authoring.practice import Recorder
 from grader.definition import paths
 from grader.definition.lab import Lab, load_lab
 from grader.definition.master import answer_cells
@@ -103,15 +104,8 @@ def _secrets(lab: Lab) -> Iterator[tuple[str, str]]:
     yield "a hidden check", "deftest_"
     yield "a hidden check", "BEGINHIDDENTESTS"
     for entry in lab.items:
-        recorder = Recorder()
-        for trial in [t for check in entry.checks for t in check.graded if entry.is_code]:
-            trial.run(recorder)
-        tables = {
-            _squeezed(str(a.tolist()))
-            for args in recorder.calls
-            for a in args
-            if hasattr(a, "tolist")
-        }
+        args = [arg for call in entry.graded_calls.values() for arg in call.args or []]
+        tables = {_squeezed(str(np.asarray(arg).tolist())) for arg in args}
         yield from ((f"a graded input of {entry.id}", table) for table in tables if len(table) > 40)
 
 

@@ -3,17 +3,19 @@
 import inspect
 import io
 import os
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
-from unittest.mock import patch
 
 import pytest
 
 from grader.definition import paths
+from grader.definition.master import reference
 from grader.definition.words import Text
 from grader.errors import Refusal
 from grader.marking.checking import About
+from grader.runner.wire import Call
 
 
 @dataclass
@@ -27,6 +29,27 @@ class Trial:
     def run(self, student: object) -> None:
         self.test.funcargs = {"student": student, **self.params}
         self.test.runtest()
+
+    def calls(self) -> list[Call]:
+        """What it asks of a student who gets everything right."""
+        recorder = _Recorder()
+        with suppress(AssertionError):  # a wrong reference is for `validate` to report
+            self.run(recorder)
+        return recorder.calls
+
+
+class _Recorder:
+    def __init__(self) -> None:
+        self.calls: list[Call] = []
+
+    def __getattr__(self, name: str) -> Any:
+        answer = getattr(reference(), name)
+
+        def recorded(*args: Any) -> Any:
+            self.calls.append(Call(name, list(args)))
+            return answer(*deepcopy(args))
+
+        return recorded if callable(answer) else answer
 
 
 @dataclass
@@ -64,8 +87,9 @@ def collect_checks() -> dict[str, CheckFile]:
     arguments += [f"--rootdir={paths.CHECKS}", f"--confcutdir={paths.CHECKS}"]
     arguments += ["--disable-plugin-autoload", "--import-mode=importlib"]
     arguments += [f"-pno:{plugin}" for plugin in unused.split()]
-    neutral = {"PYTEST_ADDOPTS": "", "PYTEST_PLUGINS": ""}
-    with patch.dict(os.environ, neutral), redirect_stdout(io.StringIO()):
+    with pytest.MonkeyPatch.context() as patch, redirect_stdout(io.StringIO()):
+        patch.setenv("PYTEST_ADDOPTS", "")
+        patch.setenv("PYTEST_PLUGINS", "")
         outcome = pytest.main(arguments, plugins=[collector])
     if outcome:
         if not collector.errors and outcome == pytest.ExitCode.INTERRUPTED:

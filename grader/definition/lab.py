@@ -1,7 +1,7 @@
 """Joins rubric, checks, answer names and mistakes into the lab's items."""
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 from grader.definition import paths
@@ -11,6 +11,7 @@ from grader.definition.mistakes import Mistake, known_mistakes
 from grader.definition.rubric import Rubric, RubricItem, read_rubric
 from grader.errors import Refusal
 from grader.marking.checking import About
+from grader.runner.wire import Call, encode
 
 
 @dataclass(frozen=True)
@@ -21,6 +22,11 @@ class Item:
     checks: list[Check]
     names: list[str]  # what the student defines
     mistakes: list[Mistake]
+
+    @cached_property
+    def graded_calls(self) -> dict[bytes, Call]:
+        trials = [trial for check in self.checks for trial in check.graded]
+        return {encode(call): call for trial in trials for call in trial.calls()}
 
     @property
     def is_code(self) -> bool:

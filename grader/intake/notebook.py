@@ -82,7 +82,8 @@ def _without_helpers(source: str) -> str:
 
 
 def _source(cell: _Cell) -> str:
-    source = "".join(cell.source or "").encode(errors="replace").decode()
+    source = "".join(cell.source) if isinstance(cell.source, list) else cell.source or ""
+    source = source.encode(errors="replace").decode()
     return source.replace("\r\n", "\n").replace("\r", "\n")
 
 

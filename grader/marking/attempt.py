@@ -10,20 +10,24 @@ from grader.definition.collect import Check, Trial
 from grader.definition.lab import Item
 from grader.marking.checking import Failed
 from grader.runner.kernel import ENDS_PROCESS, Kernel, Reply
-from grader.runner.wire import Call, Fault, Returned, encode
+from grader.runner.wire import Call, Fault, Loaded, Returned, encode
+
+Exchanges = dict[bytes, tuple[Call, Reply]]
 
 
 class Proxy:
     """The `student` that a check receives."""
 
-    def __init__(self, kernel: Kernel) -> None:
+    def __init__(self, kernel: Kernel, loaded: Loaded) -> None:
         self._kernel = kernel
-        self.exchanges: dict[bytes, tuple[Call, Reply]] = {}
+        self._prefetched: dict[bytes, Reply] = {}
+        self.loaded = loaded
+        self.exchanges: Exchanges = {}
         self.last: Call | None = None
         self.never_returns: Fault | None = None
 
     def __getattr__(self, name: str) -> Any:
-        program, loaded = self._kernel.program, self._kernel.loaded
+        program, loaded = self._kernel.program, self.loaded
         if name not in program.functions + program.values:
             raise AttributeError(f"No answer cell defines {name}.")
         if name not in loaded.answers:
@@ -32,10 +36,16 @@ class Proxy:
             return lambda *args: self._ask(Call(name, list(args)))
         return self._ask(Call(name, None))
 
+    def prefetch(self, calls: dict[bytes, Call]) -> None:
+        """One exchange for many calls is much quicker than one for each."""
+        replies = self._kernel.call_many(list(calls.values()))
+        self._prefetched = dict(zip(calls, replies, strict=False))
+
     def _ask(self, call: Call) -> Any:
         self.last, key = call, encode(call)
         if key not in self.exchanges:
-            self.exchanges[key] = call, self.never_returns or self._kernel.call(call)
+            known = self.never_returns or self._prefetched.get(key)
+            self.exchanges[key] = call, known or self._kernel.call(call)
         reply = self.exchanges[key][1]
         if isinstance(reply, Returned):
             return reply.value
@@ -52,6 +62,28 @@ class Attempt:
     outcomes: dict[str, bool | None] = field(default_factory=dict)
     failures: list[tuple[Check, Failed]] = field(default_factory=list)
     lent: list[str] = field(default_factory=list)
+    is_promising: bool = False
+    previewed: Exchanges = field(default_factory=dict)
+
+    def preview(self) -> None:
+        """Try the first public case before the process has seen anything graded.
+
+        Most mistakes show there, and the feedback then needs no process of its own.
+        """
+        trials = self.item.checks[0].public[:1]
+        self.is_promising = bool(trials) and not list(failing(trials, self.student))
+        self.previewed = dict(self.student.exchanges)
+
+    def run(self) -> None:
+        if self.is_promising:
+            self.student.prefetch(self.item.graded_calls)
+        for check in self.item.checks:
+            if all(self.outcomes[name] for name in check.after):
+                failures = [(check, failed) for _, failed in failing(check.graded, self.student)]
+                self.outcomes[check.name] = not failures
+                self.failures += failures
+            else:
+                self.outcomes[check.name] = None
 
     @property
     def points(self) -> float:
@@ -60,18 +92,6 @@ class Attempt:
     @property
     def faults(self) -> list[Fault]:
         return [failed.why for _, failed in self.failures if isinstance(failed.why, Fault)]
-
-
-def attempt(item: Item, kernel: Kernel) -> Attempt:
-    done = Attempt(item, Proxy(kernel))
-    for check in item.checks:
-        if all(done.outcomes[name] for name in check.after):
-            failures = [(check, failed) for _, failed in failing(check.graded, done.student)]
-            done.outcomes[check.name] = not failures
-            done.failures += failures
-        else:
-            done.outcomes[check.name] = None
-    return done
 
 
 def failing(trials: Iterable[Trial], student: Proxy) -> Iterable[tuple[Trial, Failed]]:

@@ -51,8 +51,11 @@ def compare(got: Any, want: Any, part: int | None = None) -> Mismatch | None:
         return Mismatch("shape", numbers, want)
     size = abs(right)
     with np.errstate(all="ignore"):
+        gap = abs(numbers - right)
+        if np.count_nonzero(gap <= TOLERANCE * size) == right.size:
+            return None  # the usual outcome, at half the cost
         slack = TOLERANCE * size + ROUNDING * size.max(-1 if size.ndim else None, keepdims=True)
-        close = abs(numbers - right) <= slack
+        close = gap <= slack
     if close.all() or (close | (np.isnan(numbers) & np.isnan(right))).all():
         return None
     row = int(np.argwhere(~np.atleast_1d(close))[0, 0])

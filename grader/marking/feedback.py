@@ -1,7 +1,7 @@
 """Puts a failure into words without giving graded material away.
 
 A process that has seen graded inputs could repeat them in any message, type name or shape. So all
-detail comes from a fresh process that gets public cases only.
+detail comes from a process that has seen public cases only.
 """
 
 import builtins
@@ -37,15 +37,17 @@ def first_failure(done: Attempt, fresh: Kernel, language: str) -> Failure | None
     check, failed = done.failures[0]
     why, program = failed.why, fresh.program
     if isinstance(why, Fault) and (why.kind in ENDS_PROCESS or not done.student.exchanges):
-        return describe_fault(why, program, language, is_public=not done.student.exchanges)
+        is_from_first_load = not done.student.exchanges and not done.lent
+        return describe_fault(why, program, language, is_public=is_from_first_load)
     if not done.item.is_code:
         return _concept_failure(done, program, language)
 
-    student = Proxy(fresh)
-    shown = [(trial, failed, student.last) for trial, failed in failing(check.public, student)]
+    student = Proxy(fresh, done.student.loaded)
+    student.exchanges |= done.previewed
+    shown = next(iter(failing(check.public, student)), None)
     done.student.exchanges |= student.exchanges
     if shown:
-        return _public_failure(done.item, *shown[0], program, language)
+        return _public_failure(done.item, *shown, student.last, program, language)
     if isinstance(why, Fault):
         return describe_fault(why, program, language, is_public=False)
     if isinstance(why, Text):
@@ -58,7 +60,9 @@ def describe_fault(fault: Fault, program: Program, language: str, is_public: boo
     name = fault.name if is_public else harmless_name(fault, program)
     limits = msgspec.structs.asdict(program.budget.limits)
     line = source_lines(program, fault.cell, fault.line, fault.line).strip()[:200]
-    text = say("fault", fault.kind, name=name, **limits)[language]
+    text = say("fault", "crash" if fault.kind == "plots" else fault.kind, name=name, **limits)[
+        language
+    ]
     return Failure(fault.kind, text, line, fault.message if is_public else "")
 
 

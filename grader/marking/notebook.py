@@ -1,20 +1,21 @@
 """Marks one notebook: every item, then follow-through credit, then the feedback."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from itertools import groupby
 
 from grader.definition.lab import Item, Lab
-from grader.definition.master import given_cell, reference_cells
+from grader.definition.master import given_cell
 from grader.intake.notebook import Notebook
-from grader.marking.attempt import Attempt, attempt
+from grader.marking.attempt import Attempt, Proxy
 from grader.marking.feedback import diagnose, first_failure, harmless_name, source_lines
+from grader.marking.lender import Lender
 from grader.marking.results import ItemResult
-from grader.runner.kernel import Kernel, Program, Reply
+from grader.runner.kernel import Kernel, Program
 from grader.runner.launch import Launcher
 from grader.runner.watchdog import Budget
-from grader.runner.wire import Call, Fault, Returned
+from grader.runner.wire import Loaded, Returned
 
 # Such code may well run on the student's own machine.
 _NOT_SURELY_WRONG = {
@@ -41,62 +42,57 @@ class Marking:
 
     def count_answers(self) -> int:
         with self._kernel() as kernel:
-            return len(kernel.loaded.answers)
+            return len(kernel.load().answers)
 
     def mark(self, items: Sequence[Item]) -> list[ItemResult]:
-        attempts = {}
         with self._kernel() as kernel:
-            # Values first: they are safe from a function that uses up the time.
-            for item in sorted(items, key=lambda item: item.is_code):
-                attempts[item.id] = attempt(item, kernel)
-                if attempts[item.id].student.never_returns:
-                    kernel.banned += item.names
-        answers = kernel.loaded.answers
-        faulty = {item for item, done in attempts.items() if done.failures}
-        for item in items:
-            draws_on_others = any(answers[n].draws_on_others for n in item.names if n in answers)
-            if item.id in faulty and item.about.builds_on and draws_on_others:
-                attempts[item.id] = self._follow_through(attempts[item.id], faulty)
+            loaded = kernel.load()
+            attempts = {item.id: Attempt(item, Proxy(kernel, loaded)) for item in items}
+            # Values first: they are then safe from a function that uses up the time.
+            steps = [(done, done.run) for done in attempts.values() if not done.item.is_code]
+            steps += [(done, done.preview) for done in attempts.values() if done.item.is_code]
+            steps += [(done, done.run) for done in attempts.values() if done.item.is_code]
+            for done, step in steps:
+                step()
+                if done.student.never_returns:
+                    kernel.banned += done.item.names
+            faulty = {item for item, done in attempts.items() if done.failures}
+            for item in items:
+                own = [loaded.answers[name] for name in item.names if name in loaded.answers]
+                if (
+                    item.id in faulty
+                    and item.about.builds_on
+                    and any(a.draws_on_others for a in own)
+                ):
+                    attempts[item.id] = self._follow_through(attempts[item.id], kernel, faulty)
 
         results: dict[str, ItemResult] = {}
         for lent, group in groupby(sorted(attempts.values(), key=_lendable), key=_lendable):
-            with self._kernel(lent) as fresh:
-                results |= {done.item.id: self._result(done, fresh, kernel) for done in group}
+            with self._kernel() as fresh, closing(Lender(self.launcher, self.program)) as lender:
+                fresh.lend(lent, lender)
+                results |= {done.item.id: self._result(done, fresh, loaded) for done in group}
         self._note_limits()
         return [results[item.id] for item in items]
 
-    def _follow_through(self, own: Attempt, faulty: set[str]) -> Attempt:
+    def _kernel(self) -> closing[Kernel]:
+        return closing(Kernel(self.launcher, self.program))
+
+    def _follow_through(self, own: Attempt, kernel: Kernel, faulty: set[str]) -> Attempt:
         """Try again with the reference behind the names it builds on, and keep the better."""
-        borrowed: set[str] = set()
-        with self._kernel(own.item.about.builds_on, borrowed) as kernel:
-            helped = attempt(own.item, kernel)
-        helped.lent = sorted(borrowed & faulty or borrowed)
+        with closing(Lender(self.launcher, self.program)) as lender:
+            kernel.banned = []
+            kernel.lend(own.item.about.builds_on, lender)
+            helped = Attempt(own.item, Proxy(kernel, kernel.load()))
+            helped.run()
+        helped.lent = sorted(lender.borrowed & faulty or lender.borrowed)
         # On a tie, the second try shows what is wrong with this item itself.
-        is_better = (helped.points, bool(borrowed & faulty)) > (own.points, False)
-        return helped if is_better and borrowed else own
+        is_better = (helped.points, bool(lender.borrowed & faulty)) > (own.points, False)
+        return helped if is_better and helped.lent else own
 
-    @contextmanager
-    def _kernel(
-        self, lent: Sequence[str] = (), borrowed: set[str] | None = None
-    ) -> Iterator[Kernel]:
-        # The student chooses the arguments, so the reference too runs under the limits.
-        solutions = Program(reference_cells(), self.lab.functions, [], self.program.budget)
-        with closing(Kernel(self.launcher, solutions)) as lender:
-
-            def lend(call: Call) -> Reply:
-                if borrowed is not None:
-                    borrowed.add(call.name)
-                reply = lender.call(call)
-                # A fault's message could quote the reference.
-                return reply if isinstance(reply, Returned) else Fault("raised")
-
-            with closing(Kernel(self.launcher, self.program, lent, lend)) as kernel:
-                yield kernel
-
-    def _result(self, done: Attempt, fresh: Kernel, first: Kernel) -> ItemResult:
+    def _result(self, done: Attempt, fresh: Kernel, loaded: Loaded) -> ItemResult:
         item = done.item
         result = ItemResult(item.id, done.points, done.outcomes, lent=done.lent)
-        result.answer = self._answer_text(done, first)
+        result.answer = self._answer_text(done, loaded)
         if done.failures:
             result.failure = first_failure(done, fresh, self.notebook.language)
             result.mistake = diagnose(done)
@@ -106,19 +102,19 @@ class Marking:
                 name = harmless_name(fault, self.program)
                 self.notes.append(_NOT_SURELY_WRONG[fault.kind].format(item=item.id, name=name))
                 break
-        for name in sorted(set(item.names) - set(first.loaded.answers)):
+        for name in sorted(set(item.names) - set(loaded.answers)):
             if re.search(rf"^(def {name}\(|{name} *=)", self.notebook.prose, re.MULTILINE):
                 self.notes.append(f"{item.id}: the answer seems to stand in a text cell.")
         return result
 
-    def _answer_text(self, done: Attempt, first: Kernel) -> str:
+    def _answer_text(self, done: Attempt, loaded: Loaded) -> str:
         if not done.item.is_code:
             return "\n".join(
                 f"{call.name} = {reply.value!r}"
                 for call, reply in done.student.exchanges.values()
                 if isinstance(reply, Returned)
             )[:_LONGEST_ANSWER]
-        if place := first.loaded.answers.get(done.item.id):
+        if place := loaded.answers.get(done.item.id):
             return source_lines(self.program, place.cell, place.first, place.last)[:_LONGEST_ANSWER]
         return ""
 

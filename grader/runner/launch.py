@@ -14,11 +14,11 @@ from typing import IO, Any
 
 import psutil
 
+from grader.definition.master import given_cell
+from grader.definition.paths import LANGUAGES
 from grader.definition.rubric import Limits
 from grader.errors import Unconfinable
 from grader.runner.wire import Channel
-
-_PLOTTING = ["matplotlib.pyplot", "matplotlib.backends.backend_agg"]
 
 
 @dataclass
@@ -37,7 +37,7 @@ class Launcher:
         self.limits = limits
 
     def start(self, plots: bool) -> Child:
-        process = self._python("unconfined", _PLOTTING * plots, subprocess.PIPE, subprocess.PIPE)
+        process = self._python("unconfined", ["plots"] * plots, subprocess.PIPE, subprocess.PIPE)
         assert process.stdin and process.stdout
         if process.stdout.read(5) != b"ready":
             raise RuntimeError(f"Python did not start: {process.communicate()[1].decode()}")
@@ -100,7 +100,8 @@ class ConfinedLauncher(Launcher):
                 "secrets": [str(path.absolute()) for path in self.secrets],
                 "memory_mb": self.limits.memory_mb,
                 "cpu_seconds": int(2 * self.limits.total_seconds) + 1,
-                "preload": _PLOTTING * plots,
+                "plots": plots,
+                "set_ups": [given_cell(language) for language in LANGUAGES],
             }
             ours, theirs = socket.socketpair()
             with theirs:

@@ -17,6 +17,7 @@ VALUE_DEPTH = 8
 Kind = Literal[
     "missing", "raised", "syntax", "package", "version", "denied", "recursion",
     "cpu", "sleep", "wall", "total", "memory", "disk", "crash",
+    "plots",  # asks for the real matplotlib
 ]  # fmt: skip
 Count = Annotated[int, Meta(ge=0, lt=1 << 48)]
 Shape = Annotated[tuple[Count, ...], Meta(max_length=32)]
@@ -73,6 +74,16 @@ class Call(Message):
 
 class Returned(Message):
     value: Any
+
+
+class Batch(Message):
+    """Many calls in one exchange. The child stops early if they turn out slow."""
+
+    calls: list[Call]
+
+
+class Replies(Message):
+    replies: list[Returned | Fault]
 
 
 class Opaque:
@@ -155,7 +166,9 @@ def _unpack(code: int, data: memoryview) -> Any:
 
 
 encode = msgpack.Encoder(enc_hook=_pack).encode
-_decoder = msgpack.Decoder(Fault | Load | Running | Loaded | Call | Returned, ext_hook=_unpack)
+_decoder = msgpack.Decoder(
+    Fault | Load | Running | Loaded | Call | Returned | Batch | Replies, ext_hook=_unpack
+)
 
 
 def decode(data: bytes) -> Message:

@@ -23,7 +23,7 @@ class Answers:
         """Take stock after one statement."""
         for name in code.co_names:
             value = self.namespace.get(name)
-            if callable(value) or isinstance(value, ModuleType):
+            if _is_tool(value):
                 self.tools[name] = value
         for name in self.load.functions + self.load.values:
             value = self.namespace.get(name)
@@ -44,12 +44,13 @@ class Answers:
     def finish(self, given: set[str]) -> dict[str, Answer]:
         """Undo `sum = 0` and `f = f(x)` where the notebook calls that name; list the answers."""
         source = "\n".join(self.load.cells)
-        for name, tool in (vars(builtins) | self.tools).items():
-            value = self.namespace.get(name, tool)
-            if value is tool or callable(value) or isinstance(value, ModuleType):
+        for name in self.namespace.keys() | self.tools:
+            tool = self.tools.get(name, vars(builtins).get(name))
+            value = self.namespace.get(name)
+            if not _is_tool(tool) or _is_tool(value):
                 continue
             use = r"\." if isinstance(tool, ModuleType) else r"\("
-            if re.search(rf"(?<![\w.]){name}{use}", source):
+            if re.search(rf"(?<![\w.]){re.escape(name)}{use}", source):
                 self.namespace[name] = tool
         self.namespace.update(self.latest)
         own = (set(self.namespace) - given).union(self.load.functions)
@@ -57,6 +58,10 @@ class Answers:
             name: Answer(*place, draws_on_others=bool(self.mentions[name] & own - {name}))
             for name, place in self.places.items()
         }
+
+
+def _is_tool(value: Any) -> bool:
+    return callable(value) or isinstance(value, ModuleType)
 
 
 def _is_blank(value: Any) -> bool:

@@ -3,24 +3,29 @@
 import __future__
 
 import ast
-import asyncio
 import builtins
 import inspect
+import io
 import random
 import sys
 from collections.abc import Callable
-from types import ModuleType
+from contextlib import suppress
+from functools import cache
+from time import monotonic
+from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
 import numpy as np
 
 from grader.runner import wire
-from grader.runner.child import faults, statements
+from grader.runner.child import easel, faults, statements
 from grader.runner.child.answers import Answers
-from grader.runner.wire import Call, Channel, Fault, Load, Loaded, Returned, Running
+from grader.runner.child.easel import Easel
+from grader.runner.wire import Batch, Call, Channel, Fault, Load, Loaded, Replies, Returned, Running
 
 # Annotations stay unevaluated, so one that names a missing package does no harm.
 _FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
+_BATCH_SECONDS = 0.05
 
 
 class QuietShell:
@@ -28,6 +33,10 @@ class QuietShell:
 
     def __getattr__(self, name: str) -> Callable[..., None]:
         return lambda *args, **keywords: None
+
+
+class _StartOver(Exception):
+    """This process cannot go on; the argument is the Fault that says why."""
 
 
 class Session:
@@ -57,7 +66,7 @@ class Session:
         if (cell, 0) in self.fatal:
             return
         self.channel.send(Running(cell, 0))
-        for statement in list(statements.split(self.load.cells[cell])):
+        for statement in _statements(self.load.cells[cell]):
             if isinstance(statement, statements.Broken):
                 fault = faults.describe(statement.error, {})
                 fault.cell, fault.line = cell, statement.line
@@ -75,18 +84,21 @@ class Session:
         return False
 
     def _run(self, cell: int, statement: ast.stmt) -> Fault | None:
-        self.channel.send(Running(cell, statement.lineno))
-        code = None
+        if cell and not statements.runs_nothing(statement):
+            self.channel.send(Running(cell, statement.lineno))
+        code, touches = None, Easel.touches
         try:
             self.namespace.update(self.pinned)
-            code = compile(ast.Module([statement], []), faults.cell_file(cell), "exec", _FLAGS)
+            code = _compiled(cell, statement)
             outcome = eval(code, self.namespace)
             if code.co_flags & inspect.CO_COROUTINE:
+                import asyncio  # rarely needed, and it would make every fork slower
+
                 asyncio.run(outcome)
-        except MemoryError:
-            raise  # what it took may still be held, so this process is done for
         except BaseException as error:
-            fault = faults.describe(error, self.faults)
+            fault = self._describe(error, touches)
+            if fault.kind == "plots" or isinstance(error, MemoryError):
+                raise _StartOver(fault) from None
             if not fault.line:
                 fault.cell, fault.line = cell, getattr(error, "lineno", 0) or statement.lineno
             return fault
@@ -96,14 +108,22 @@ class Session:
                 self.answers.note(cell, statement, code)
         return None
 
+    def _describe(self, error: BaseException, touches: int) -> Fault:
+        return Fault("plots") if Easel.touches > touches else faults.describe(error, self.faults)
+
     def answer(self, call: Call) -> Returned | Fault:
+        touches = Easel.touches
         try:
             value = self.answers.latest[call.name]
             if call.args is not None:
                 value = value(*call.args, **call.keywords)
             return Returned(wire.plain(value))
         except BaseException as error:
-            return faults.describe(error, self.faults)
+            return self._describe(error, touches)
+
+    def answer_many(self, calls: list[Call]) -> Replies:
+        deadline = monotonic() + _BATCH_SECONDS
+        return Replies([self.answer(call) for call in calls if monotonic() < deadline])
 
     def _borrowed(self, name: str) -> Callable[..., Any]:
         """A function that the reference answers from the other end of the pipe."""
@@ -118,26 +138,62 @@ class Session:
         return borrowed
 
 
+@cache
+def _statements(source: str) -> list[ast.stmt | statements.Broken]:
+    return list(statements.split(source))
+
+
+@cache
+def _compiled(cell: int, statement: ast.stmt) -> CodeType:
+    return compile(ast.Module([statement], []), faults.cell_file(cell), "exec", _FLAGS)  # type: ignore[no-any-return]
+
+
 def _banned(*args: Any, **keywords: Any) -> NoReturn:
     raise RuntimeError("this calls a function that has already run into a limit")
 
 
-def prepare() -> None:
+def prepare(plots: bool) -> None:
     """What every session needs. A template does it once for all its children."""
     vars(builtins).update(get_ipython=QuietShell, display=print)
-    np.random.seed(0)
+    easel.set_up(is_real=plots)
     for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
         del sys.modules[name]
 
 
+def rehearse(set_ups: list[str]) -> None:
+    """Take the paths that every session takes, so that no child has to warm them up."""
+    cells = [
+        "def f(x):\n    return (x * x).sum(axis=1) / x[:, 0], np.allclose(x @ x, 1)",
+        "%a\n1 / 0",
+    ]
+    for set_up in set_ups * 5:
+        load = Load([set_up, *cells], ["f"], [], [], [], [], False)
+        call, requests = Call("f", [np.ones((2, 2))]), io.BytesIO()
+        for request in [load, call, Batch([call] * 10)]:
+            Channel(requests, requests).send(request)
+        requests.seek(0)
+        with suppress(wire.Garbled):
+            serve(Channel(requests, io.BytesIO()))
+
+
 def serve(channel: Channel) -> None:
-    random.seed(0)  # a guess drawn by lot gets the same marks in every run
-    load = channel.receive(limit=1 << 30)
-    assert isinstance(load, Load)
-    session = Session(channel, load)
-    try:
-        channel.send(session.run_cells())
-    except MemoryError:
-        channel.send(Fault("memory"))
-    while isinstance(call := channel.receive(), Call):
-        channel.send(session.answer(call))
+    """Each Load starts over with an empty namespace."""
+    session = None
+    while request := channel.receive(limit=1 << 30):
+        if isinstance(request, Load):
+            if session:
+                session.namespace.clear()
+            random.seed(0)  # a guess drawn by lot gets the same marks in every run
+            if any("np.random" in cell or "numpy.random" in cell for cell in request.cells):
+                np.random.seed(0)
+            session = Session(channel, request)
+            try:
+                channel.send(session.run_cells())
+            except _StartOver as error:
+                channel.send(error.args[0])
+            except MemoryError:
+                channel.send(Fault("memory"))
+        elif isinstance(request, Call) and session:
+            channel.send(session.answer(request))
+        elif isinstance(request, Batch) and session:
+            channel.send(session.answer_many(request.calls))

@@ -108,6 +108,14 @@ def _is_placeholder(statement: ast.stmt) -> bool:
     return False
 
 
+def runs_nothing(statement: ast.stmt) -> bool:
+    """Whether this is a `def` with no expression to evaluate, which cannot hang or crash."""
+    match statement:
+        case ast.FunctionDef(decorator_list=[], args=ast.arguments(defaults=[], kw_defaults=[])):
+            return True
+    return False
+
+
 def is_definition(statement: ast.stmt) -> bool:
     """Whether this only gives something a name, and so can hardly take long."""
     if isinstance(statement, ast.Assign | ast.AnnAssign):

@@ -5,7 +5,6 @@ starts a child and is answered with its process id; a request with a process id 
 """
 
 import gc
-import importlib
 import json
 import os
 import signal
@@ -16,7 +15,9 @@ from grader.runner.child import session
 from grader.runner.wire import Channel
 
 
-def main(secrets: list[str], memory_mb: int, cpu_seconds: int, preload: list[str]) -> None:
+def main(
+    secrets: list[str], memory_mb: int, cpu_seconds: int, plots: bool, set_ups: list[str]
+) -> None:
     control = socket.socket(fileno=os.dup(0))
     try:
         from grader.runner.child import confine
@@ -25,9 +26,8 @@ def main(secrets: list[str], memory_mb: int, cpu_seconds: int, preload: list[str
     except Exception as error:
         control.sendall(f"{type(error).__name__}: {error}".encode())
         return
-    for module in preload:
-        importlib.import_module(module)
-    session.prepare()
+    session.prepare(plots)
+    session.rehearse(set_ups)
     with open(os.devnull, "r+b") as nowhere:
         os.dup2(nowhere.fileno(), 0)
         os.dup2(nowhere.fileno(), 2)

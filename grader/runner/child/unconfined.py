@@ -1,6 +1,5 @@
 """One session in a process of its own, on standard input and output. Runs on any system."""
 
-import importlib
 import os
 import sys
 
@@ -8,10 +7,8 @@ from grader.runner.child import session
 from grader.runner.wire import Channel
 
 
-def main(preload: list[str]) -> None:
-    for module in preload:
-        importlib.import_module(module)
-    session.prepare()
+def main(plots: bool) -> None:
+    session.prepare(plots)
     with open(os.dup(0), "rb") as incoming, open(os.dup(1), "wb") as outgoing:
         with open(os.devnull, "r+b") as nowhere:
             for descriptor in range(3):
@@ -22,4 +19,4 @@ def main(preload: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main("plots" in sys.argv)

@@ -1,0 +1,32 @@
+"""A matplotlib that draws nothing: nobody sees the plots, and one costs more than a whole grading.
+
+Code that raises after touching it may have needed the real thing, and is run again with that.
+"""
+
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+
+class Easel:
+    touches = 0
+
+    def _accept(self, *args: Any, **keywords: Any) -> "Easel":
+        Easel.touches += 1
+        return self
+
+    __getattr__ = __call__ = __getitem__ = __setitem__ = _accept
+
+    def __iter__(self) -> Iterator["Easel"]:
+        return iter([self._accept()] * 2)  # fig, ax = plt.subplots()
+
+
+def set_up(is_real: bool) -> None:
+    if is_real:  # ahead of the notebook, whose time limit should not pay for it
+        from matplotlib import pyplot
+
+        pyplot.plot([0, 1])
+        pyplot.close()
+    else:
+        modules: dict[str, Any] = sys.modules
+        modules["matplotlib"] = modules["matplotlib.pyplot"] = Easel()
