@@ -57,9 +57,13 @@ def grade(request: Request) -> bool:
     roster = read_roster(request.roster, platform) if request.roster else Roster([])
     owners = roster.match(submissions)
     present = {person for people in owners.values() for person in people}
-    absent = [p for p in roster.people.values() if p not in present and p.student not in owners]
+    absent = {
+        f"{person.student} (roster)" if person.student in owners else person.student: person
+        for person in roster.people.values()
+        if person not in present
+    }
     earlier = earlier_record(out)
-    students = [*owners, *(person.student for person in absent)]
+    students = [*owners, *absent]
     overrides, remarks = current_overrides(request.overrides, earlier, students, lab.rubric)
 
     click.echo(
@@ -68,12 +72,10 @@ def grade(request: Request) -> bool:
     results = _mark(submissions, replace(setup, secrets=[*request.paths, *own]))
     for submission, result in zip(submissions, results, strict=True):
         _annotate(result, submission, owners[result.student] if request.roster else None)
-    for person in absent:
+    for student, person in absent.items():
         notes = ["On the roster, but no submission was found."]
-        results.append(
-            Result(student=person.student, name=person.name, status="missing", notes=notes)
-        )
-        owners[person.student] = [person]
+        results.append(Result(student=student, name=person.name, status="missing", notes=notes))
+        owners[student] = [person]
     record = _record(lab, platform.name, results, overrides, request.show_keys)
 
     files = {result.page: feedback_page(result, record) for result in results if result.page}

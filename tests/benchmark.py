@@ -81,7 +81,7 @@ def submission(seed):
         for cell, outputs in zip(notebook["cells"], stored_outputs(), strict=True):
             if outputs and not is_blank:
                 cell["outputs"] = outputs
-        notebook["cells"] += [code_cell(s) | {"id": f"own{n}"} for n, s in enumerate(own)]
+        notebook["cells"] += map(code_cell, own)
 
     return edited(work_on, BLANK if is_blank else invented("de", mistakes, **answers))
 
@@ -145,8 +145,9 @@ def stock_nbgrader(folder, size):
 
 
 def peer(folder):
-    ours = grade(make_class(folder / "class", 300))
+    ours = [grade(make_class(folder / "class", 300))]
     few, many = stock_nbgrader(folder, CORES), stock_nbgrader(folder, CORES + PEER_SAMPLE)
+    ours = statistics.mean([*ours, grade(folder / "class")])  # before and after, against drift
     theirs = (many - few) / PEER_SAMPLE
     yield "300 submissions", f"{ours:.2f} s, {ours / 0.3:.1f} ms each, start-up included"
     yield f"nbgrader, sample of {PEER_SAMPLE}", f"{theirs * 1000:.0f} ms each, start-up left out"

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import zipfile
+import zlib
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -46,6 +47,7 @@ def code_cell(source):
         "outputs": [],
         "execution_count": 1,
         "source": source,
+        "id": f"{zlib.crc32(source.encode()):x}",
     }
 
 

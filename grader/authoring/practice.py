@@ -44,7 +44,7 @@ def helper_code(lab: Lab, language: str) -> str:
         f"{HELPERS_BEGIN}\n"
         "from types import ModuleType\n\n"
         'lab = ModuleType("lab")\n'
-        f"exec(r'''\n{source}''', vars(lab))\n"
+        f"exec(compile(r'''\n{source}''', 'lab', 'exec', dont_inherit=True), vars(lab))\n"
         f"lab.connect(globals(), r'''{{\n{lines}\n}}''')\n"
         f"{HELPERS_END}"
     )

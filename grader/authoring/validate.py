@@ -97,10 +97,11 @@ def _leaks(lab: Lab) -> Iterator[str]:
 def _secrets(lab: Lab) -> Iterator[tuple[str, str]]:
     for item, source in answer_cells().items():
         for node in ast.walk(ast.parse(source)):
-            if isinstance(node, ast.Assign | ast.Return) and node.value:
-                statement, value = _squeezed(ast.unparse(node)), _squeezed(ast.unparse(node.value))
-                is_telling = len(value) > 24 and not value.startswith(tuple(lab.functions))
-                yield f"the solution of {item}, {statement}", value if is_telling else statement
+            if isinstance(node, ast.Assign | ast.Return | ast.Call | ast.BinOp | ast.Dict):
+                code = _squeezed(ast.unparse(node))
+                is_telling = len(code) > 24 and not code.startswith(tuple(lab.functions))
+                if is_telling or isinstance(node, ast.Assign):
+                    yield f"the solution of {item}, {code}", code
     yield "a hidden check", "deftest_"
     yield "a hidden check", "BEGINHIDDENTESTS"
     for entry in lab.items:

@@ -76,7 +76,7 @@ RARE = [
 LONG = [drawn(8, 2, 2, 150)]
 
 _lab = reference()
-_practice = Case([0.5, 0.5], [[0.7, 0.3], [0.1, 0.9]], [[0.8, 0.2], [0.4, 0.6]], [1, 1, 0, 0, 0])
+_practice = Case([0.5, 0.5], [[0.7, 0.3], [0.1, 0.9]], [[0.8, 0.2], [0.4, 0.6]], [1, 0, 1, 0, 0])
 PUBLIC_ORDINARY: Public = {
     Text("das Rechenbeispiel", "the worked example"): Case(_lab.pi, _lab.A, _lab.B, _lab.obs),
     Text("ein anderes Modell mit zwei Zuständen", "another model with two states"): _practice,

@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from grader.decoding import decode
 from grader.definition.words import Text
 from grader.errors import Refusal
 
@@ -56,7 +57,7 @@ class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
 def read_rubric(path: Path, checks: Mapping[str, Collection[str]]) -> Rubric:
     """`checks` has the names of the checks that exist, for each item."""
     try:
-        data = YAML(typ="safe", pure=True).load(path.read_bytes())
+        data = YAML(typ="safe", pure=True).load(decode(path.read_bytes()))
         rubric = _convert(data, Rubric, "")
         _compare([item.id for item in rubric.items], checks, "items", "item")
         for item in rubric.items:

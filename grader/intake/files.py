@@ -11,10 +11,10 @@ import zlib
 from collections.abc import Collection, Iterator
 from functools import lru_cache
 from pathlib import Path
+from urllib.parse import quote
 
 import msgspec
 
-from grader.definition.words import printable
 from grader.errors import Unreadable
 
 FILE_MB = 100
@@ -61,13 +61,16 @@ class File(msgspec.Struct, frozen=True):
 
 
 def tidy(name: str) -> str:
-    """One spelling for each umlaut, and no control characters."""
-    return printable(unicodedata.normalize("NFC", name)).replace("\n", " ").replace("\t", " ")
+    """One spelling for each umlaut, and escapes for what cannot be printed."""
+    name = unicodedata.normalize("NFC", name)
+    if name.isprintable():
+        return name
+    return "".join(c if c.isprintable() else quote(c, errors="surrogateescape") for c in name)
 
 
-def on_disk(path: Path, parts: tuple[str, ...], follow_link: bool = False) -> File:
+def on_disk(path: Path, parts: tuple[str, ...]) -> File:
     try:
-        status = path.stat(follow_symlinks=follow_link)
+        status = path.lstat()
     except OSError:
         return File(str(path), (), parts, problem="no_access")
     problem = "" if stat.S_ISREG(status.st_mode) else "link"

@@ -17,8 +17,11 @@ def find_class(
     platform = Platform()
     identified: dict[tuple[str, str], Submission] = {}
     others: list[Submission] = []
-    for path in dict.fromkeys(path.absolute() for path in paths):
+    seen: set[tuple[str, tuple[int, ...]]] = set()
+    for path in paths:
         files, origin = _list(path, excluded)
+        files = [file for file in files if (file.path, file.members) not in seen]
+        seen.update((file.path, file.members) for file in files)
         for candidate in known_platforms():
             if sorted_out := candidate.recognise(files):
                 if identified and type(candidate) is not type(platform):
@@ -49,7 +52,7 @@ def _list(path: Path, excluded: Collection[Path]) -> tuple[list[File], tuple[str
     elif path.resolve() in excluded:
         files = []
     else:
-        files = [on_disk(path, (tidy(path.name),), follow_link=True)]
+        files = [on_disk(path.resolve(), (tidy(path.name),))]
         if not files[0].is_zip:
             return files, origin[:-1]
         with suppress(Unreadable):  # it comes up again, as a row, when the file is marked

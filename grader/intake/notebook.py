@@ -11,7 +11,7 @@ import msgspec
 from grader.definition import paths
 from grader.definition.editions import HELPERS_BEGIN, HELPERS_END, display_cells, shipped_cells
 from grader.errors import Unreadable
-from grader.intake.decoding import decode
+from grader.decoding import decode
 
 CODE_MB = 2
 CELLS = 5000

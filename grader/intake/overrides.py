@@ -80,7 +80,8 @@ def out_of_range(override: Override, rubric: Rubric) -> str | None:
     maxima = {item.id: item.points for item in rubric.items} | {DEDUCTION: rubric.maximum}
     if override.item not in maxima:
         return f"unknown item {override.item!r}; there are {', '.join(maxima)}."
-    if not 0 <= override.points <= (maximum := maxima[override.item]):
+    maximum = maxima[override.item]
+    if not 0 <= override.points <= maximum:
         return f"{override.points:g} points is out of range for {override.item} (0 to {maximum:g})."
     return None
 

@@ -90,8 +90,13 @@ class Roster:
             if not found and submission.login:
                 found = directory.find(submission.login)
             alone = [self.people[found]] if found else []
+            alone = [person for person in alone if self.could_be(person, submission)]
             matches[submission.student] = groups.get(fold(submission.name), alone)
         return matches
+
+    def could_be(self, person: Person, submission: Submission) -> bool:
+        """Whether the same id can be trusted to mean the same person."""
+        return True
 
     def fill_in(self, totals: Mapping[Person, float], maximum: float) -> Upload:
         """The table with the grades in it, if a platform takes it back."""

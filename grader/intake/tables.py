@@ -11,7 +11,7 @@ from pathlib import Path
 from python_calamine import CalamineError, CalamineWorkbook
 
 from grader.errors import Refusal
-from grader.intake.decoding import decode
+from grader.decoding import decode
 
 TABLE_MB = 20
 _TITLE_ROWS = 30
@@ -109,7 +109,8 @@ def _readings(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
     if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
         with CalamineWorkbook.from_path(path) as workbook:
             for name in workbook.sheet_names:
-                lines = workbook.get_sheet_by_name(name).to_python(skip_empty_area=False)
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
+                lines = sheet.to_python(skip_empty_area=False)
                 yield "", [[_text(cell) for cell in line] for line in lines]
         return
     text = f"{decode(path.read_bytes())}\n{_END}"

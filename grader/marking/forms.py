@@ -65,7 +65,8 @@ class TrueFalse(Form):
     keys: str
 
     def read(self, value: Any) -> dict[str, bool | None]:
-        return {key: _TRUTHS.get(_word(_entries(value).get(key))) for key in self.keys}
+        entries = _entries(value)
+        return {key: _TRUTHS.get(_word(entries.get(key))) for key in self.keys}
 
 
 @dataclass
@@ -75,7 +76,8 @@ class Matching(Form):
 
     def read(self, value: Any) -> dict[str, str | None]:
         """A letter that was given more than once is no answer."""
-        given = [_letter(_entries(value).get(key), self.letters) for key in self.keys]
+        entries = _entries(value)
+        given = [_letter(entries.get(key), self.letters) for key in self.keys]
         return {
             k: x if given.count(x) == 1 else None for k, x in zip(self.keys, given, strict=True)
         }

@@ -50,6 +50,8 @@ def mark_all(submissions: Sequence[Submission], setup: Setup) -> Generator[tuple
     gc.freeze()  # forked workers then share the collected checks instead of copying them
     can_fork = setup.sandbox is not False and psutil.LINUX
     context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
+    cores = psutil.Process().cpu_affinity() if psutil.LINUX else range(os.cpu_count() or 1)
+    jobs = min(setup.jobs or len(cores), len(submissions))
     waiting = list(enumerate(submissions))[::-1]
     workers: dict[Any, multiprocessing.Process] = {}
     busy: dict[Any, int] = {}
@@ -66,6 +68,10 @@ def mark_all(submissions: Sequence[Submission], setup: Setup) -> Generator[tuple
         ours, theirs = context.Pipe()
         process = context.Process(target=_work, args=(theirs, setup, scratch))
         process.start()
+        if psutil.LINUX and jobs == len(cores):
+            # A worker and its children take turns, which is quickest on one and the same core.
+            with suppress(OSError):
+                os.sched_setaffinity(process.pid, [cores[len(workers) % jobs]])
         workers[ours] = process
         theirs.close()
         hand_over(ours)
@@ -74,7 +80,7 @@ def mark_all(submissions: Sequence[Submission], setup: Setup) -> Generator[tuple
         prefix="smoothing-lab-", ignore_cleanup_errors=True
     ) as scratch:
         try:
-            for _ in range(min(setup.jobs or _cores(), len(submissions))):
+            for _ in range(jobs):
                 start_worker()
             while busy:
                 pipe: Any
@@ -96,10 +102,6 @@ def mark_all(submissions: Sequence[Submission], setup: Setup) -> Generator[tuple
                 if process.pid and process.is_alive():
                     kill_with_descendants(process.pid)
                     process.join()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _work(pipe: Connection, setup: Setup, scratch: str) -> None:

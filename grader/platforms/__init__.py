@@ -54,7 +54,12 @@ class Platform:
         depth = wrapper_depth(files)
         strays = [replace(file, parts=file.parts[depth:]) for file in strays if file.parts[-1]]
         others = by_entry([file for file in strays if file.is_notebook or file.is_zip])
-        return (list(submissions.values()), strays) if len(others) <= len(submissions) else None
+        # Names deep in one student's folder must not pass for a download.
+        first = next(iter(submissions.values())).files[0]
+        is_at_the_top = bool(self.identify(replace(first, parts=first.parts[: depth + 1])))
+        if len(others) >= len(submissions) + is_at_the_top:
+            return None
+        return list(submissions.values()), strays
 
     def read_roster(self, sheets: Sheets) -> Roster | None:
         """The platform's own table of grades, if this is one."""

@@ -3,11 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
+
+from msgspec.structs import replace
 
 from grader.definition.paths import ASSIGNMENT
 from grader.intake.files import File
 from grader.intake.roster import Upload
-from grader.intake.students import Submission
+from grader.intake.students import Submission, wrapper_depth
 from grader.marking.results import Record
 from grader.platforms import Graded, Platform, zipped
 
@@ -33,14 +36,17 @@ class Ilias(Platform):
         )
 
     def recognise(self, files: Sequence[File]) -> tuple[list[Submission], list[File]] | None:
-        if not (sorted_out := super().recognise(files)):
+        # Folders that all files share, such as hand_in_sheet_3, are nobody's.
+        shared = files[0].parts[: wrapper_depth(files)] if files else ()
+        top = len(list(takewhile(lambda name: not _ABOVE_PERSON.fullmatch(name), shared)))
+        if not (sorted_out := super().recognise([replace(f, parts=f.parts[top:]) for f in files])):
             return None
         submissions, strays = sorted_out
         teams = defaultdict(list)
         for submission in submissions:
             above = _above(submission.files[0], _person_depth(submission.files[0]))
             if len(submissions) == 1 and not _ABOVE_PERSON.fullmatch(above):
-                return None  # one folder such as hand_in_sheet_3 proves nothing
+                return None  # one name with underscores proves nothing
             if _TEAM.fullmatch(above):
                 teams[above].append(submission)
         for members in teams.values():  # a member who uploaded nothing shares the team's work

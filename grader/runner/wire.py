@@ -142,6 +142,7 @@ def shorten(text: str, length: int) -> str:
     return text[:length].encode(errors="replace").decode()
 
 
+_SCALARS = (np.ndarray, float, int, str, type(None), Opaque)
 _ARRAY, _OPAQUE = 1, 2
 _DTYPES = {"b": "?", "i": "<i8", "u": "<i8", "f": "<f8"}
 _array_parts = msgpack.Decoder(tuple[Literal["b", "i", "u", "f"], Shape, bytearray])
@@ -176,7 +177,21 @@ def decode(data: bytes) -> Message:
         message: Message = _decoder.decode(data)
     except (msgspec.DecodeError, ValueError, TypeError, OverflowError, RecursionError) as error:
         raise Garbled from error
+    for part in message.replies if isinstance(message, Replies) else [message]:
+        if isinstance(part, Returned):
+            _insist_on_plain(part.value)
+        elif isinstance(part, Call):
+            _insist_on_plain([part.args, part.keywords])
     return message
+
+
+def _insist_on_plain(value: Any, depth: int = 0) -> None:
+    """MessagePack has more types, and allows more nesting, than `plain` ever sends."""
+    if isinstance(value, list | dict) and depth <= 2 * VALUE_DEPTH:
+        for part in value if isinstance(value, list) else [*value, *value.values()]:
+            _insist_on_plain(part, depth + 1)
+    elif not isinstance(value, _SCALARS):
+        raise Garbled
 
 
 class Channel:

@@ -1,8 +1,8 @@
 """The helpers' link to the notebook: its names, its language, and safe calls into it."""
 
+import ctypes
 import json
-import sys
-import time
+import threading
 import warnings
 from copy import deepcopy
 from typing import Any
@@ -35,19 +35,14 @@ class OutOfPatience(BaseException):
 
 def call(function: str, /, *args: Any) -> Any:
     """Call a function of the notebook quietly, on copies, and give up on an endless loop."""
-    deadline = time.monotonic() + PATIENCE
     target, args = lookup(function), deepcopy(args)
-
-    def watch(frame: Any, event: str, argument: Any) -> Any:
-        if time.monotonic() > deadline:
-            raise OutOfPatience
-        return watch if frame.f_globals is NAMES["all"] else None
-
-    earlier = sys.gettrace()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        sys.settrace(watch)
-        try:
+    # Unlike a signal, this works on every system and in every thread.
+    interrupt = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(OutOfPatience)
+    alarm = threading.Timer(PATIENCE, ctypes.pythonapi.PyThreadState_SetAsyncExc, interrupt)
+    alarm.start()
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
             return target(*args)
-        finally:
-            sys.settrace(earlier)
+    finally:
+        alarm.cancel()

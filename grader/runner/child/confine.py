@@ -96,7 +96,7 @@ def _restrict_files(secrets: list[Path]) -> None:
 
 def _without(path: Path, hidden: set[Path]) -> Iterator[Path]:
     """Landlock can only allow, so a folder with a secret is replaced by its other entries."""
-    if path in hidden or not os.access(path, os.R_OK):
+    if path in hidden or not os.path.exists(path):
         return
     if not any(secret.is_relative_to(path) for secret in hidden):
         yield path

@@ -1,0 +1,182 @@
+"""The notebook's helpers, as built into the hand-out, and the figures that its text quotes."""
+
+import contextlib
+import io
+import itertools
+
+import matplotlib
+import numpy as np
+import pytest
+from classroom import ITEMS
+from right_solutions import RIGHT_SOLUTIONS
+from test_mutants import changes_a_result, inputs, mutants
+
+from grader.definition import paths
+from grader.definition.editions import built, grade_id
+from grader.definition.master import answer_cells, given_cell, reference
+from grader.definition.mistakes import known_mistakes
+
+matplotlib.use("agg")
+pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
+
+
+class Desk:
+    """A solved notebook's namespace."""
+
+    def __init__(self, language="en"):
+        cells = built(paths.HANDOUTS, language)["cells"]
+        self.text = " ".join(" ".join(cell["source"] for cell in cells[2:]).split())
+        self.names = {}
+        self.run(next(cell["source"] for cell in cells if grade_id(cell) == "helpers"))
+        self.run(given_cell(), *answer_cells().values())
+        self.lab = self.names["lab"]
+
+    def run(self, *sources):
+        with contextlib.redirect_stdout(io.StringIO()) as said:
+            for source in sources:
+                exec("from __future__ import annotations\n" + source, self.names)
+        return said.getvalue()
+
+    def check(self, item, source):
+        line = self.run(source, f"lab.check({item!r})")
+        self.run(answer_cells()[item])
+        assert line.count("\n") == 1
+        return line.strip()
+
+    def titles(self, picture):
+        self.run(picture)
+        axes = matplotlib.pyplot.gcf().axes
+        matplotlib.pyplot.close("all")
+        return " ".join(
+            a.get_title("left") + " ".join(a.get_legend_handles_labels()[1]) for a in axes
+        )
+
+
+@pytest.fixture
+def desk():
+    return Desk()
+
+
+@pytest.mark.parametrize("language", paths.LANGUAGES)
+def test_names_every_known_mistake(language):
+    desk = Desk(language)
+    for mistake in known_mistakes():
+        line = desk.check(mistake.item, mistake.apply(answer_cells()[mistake.item]))
+        assert line.startswith("✗")
+        assert mistake.says[language] in line, mistake.id
+
+
+def test_accepts_every_right_solution(desk):
+    for item, styles in RIGHT_SOLUTIONS.items():
+        for style, source in styles.items():
+            assert desk.check(item, source).startswith("✓"), style
+
+
+@pytest.mark.parametrize("item", ITEMS[:5])
+def test_never_praises_a_wrong_function(desk, item):
+    cases = [(args, getattr(reference(), item)(*args)) for args in inputs(item)]
+    wrong = [
+        source for source in mutants(answer_cells()[item]) if changes_a_result(item, source, cases)
+    ]
+    assert [source for source in wrong if not desk.check(item, source).startswith("✗")] == []
+
+
+@pytest.mark.parametrize(
+    ("item", "source", "says"),
+    [
+        ("backward", "def backward(A, B, obs): raise NotImplementedError", "○ backward: not started"),
+        ("backward", "del backward", "Run the cell"),
+        ("backward", "backward = backward(A, B, obs)", "no longer a function"),
+        ("backward", "def backward(A, B, obs): return obs[99]", "IndexError"),
+        ("backward", "def backward(A, B, obs): exit()", "SystemExit"),
+        ("backward", "def backward(A, B, obs): return np.ones(3)", "shape (3,)"),
+        ("backward", "def backward(A, B, obs): return np.ones((3, 2)) / 7", "day 1 (index 0)"),
+        ("backward", "def backward_step(*args): return [0, 1]", "Sort out backward_step first"),
+        ("backward", answer_cells()["backward"].replace("len(obs)", "3"), "works for the worked example, but"),
+        ("backward", "lab.PATIENCE = 0.1\ndef backward(A, B, obs):\n while True:\n  x = 1", "loop end"),
+        ("backward", "lab.PATIENCE = 0.1\ndef backward(A, B, obs):\n while True: pass", "loop end"),
+        ("sum_check", answer_cells()["sum_check"].replace("allclose(totals,", "allclose(totals[:-1],"), "True instead of False"),
+        ("terms", "terms['alpha'] = 'd'", "This concerns: alpha, beta."),
+        ("smoothing_adds", "smoothing_adds['d'] = None", "This concerns: d."),
+        ("why_differ", "flip = [BIG] * 9", "1 to 8 entries"),
+        ("why_differ", "why_differ, flip = '', []", "not started"),
+    ],
+)  # fmt: skip
+def test_says_what_is_off(desk, item, source, says):
+    assert says in desk.check(item, source)
+
+
+def test_concept_checks_tell_nothing_about_right_and_wrong(desk):
+    answers = {
+        "smoothing_adds": [
+            dict(zip("abcd", x, strict=True)) for x in itertools.product([0, 1], repeat=4)
+        ],
+        "terms": [
+            dict(zip(reference().terms, x, strict=True)) for x in ["gdfac", "abcde", "edfac"]
+        ],
+        "why_differ": [f"{x!r}; flip = {flip}" for x in "abcd" for flip in ([0, 1, 0, 0], [0])],
+    }
+    lines = {
+        desk.check(item, f"{item} = {x}") for item, options in answers.items() for x in options
+    }
+    assert len(lines) == 1
+
+
+def test_no_series_in_the_notebook_is_an_answer_to_flip(desk):
+    series = [desk.lab.SLIDER_SERIES, [0, 1, 1, 1, 0, 1, 1, 1], [0, 0, 0, 1, 1, 0, 1, 1]]
+    assert "[SMALL, SMALL, SMALL, BIG, BIG, SMALL, BIG, BIG]" in desk.text
+    series += [future["obs"] for future in desk.lab.DATA["futures"]]
+    series += [case["args"][2] for case in desk.lab.DATA["items"]["backward"]["cases"]]
+    for obs in [obs for obs in series if max(obs) < 2]:
+        filtered, smoothed = desk.lab.market_curves(obs)
+        assert not any((filtered > 0.5) & (smoothed < 0.5)), obs
+
+
+def test_pictures_survive_wrong_answers(desk):
+    assert "self-check for backward passes" in desk.run(
+        "backward = lambda *a: None", "lab.show_trellis()"
+    )
+    recursion = RIGHT_SOLUTIONS["backward"]["plain_recursion"]
+    assert "only once" in desk.run(recursion, "lab.PATIENCE = 1", "lab.show_storms()")
+
+
+@pytest.mark.parametrize("language", paths.LANGUAGES)
+def test_figures_about_the_market(language):
+    desk = Desk(language)
+    dates, _, moves, obs = desk.lab.market()
+    filtered, smoothed = (curve > 0.5 for curve in desk.lab.market_curves(obs))
+    autumn = (dates >= np.datetime64("2008-09-01")) & (dates < np.datetime64("2009-01-01"))
+    rules = [~smoothed, ~np.r_[False, filtered[:-1]]]
+    figures = [len(obs), round(100 * obs.mean()), smoothed[autumn].sum(), autumn.sum()]
+    switches = [np.diff(verdict).sum() for verdict in (filtered, smoothed)]
+    risks = [
+        x for held in rules for x in (obs[held].sum(), held.sum(), round(100 * obs[held].mean()))
+    ]
+    profits = [round(100 * np.prod(1 + moves[held]) - 100) for held in rules]
+    assert figures + switches + risks + profits == [
+        766,
+        22,
+        54,
+        86,
+        208,
+        60,
+        59,
+        630,
+        9,
+        104,
+        579,
+        18,
+        13,
+        13,
+    ]
+    words = desk.text.replace("%", " ").replace("-", " ").replace("(", " ").split()
+    assert {str(x) for x in figures + switches + risks + profits} <= set(words)
+    assert all(str(x) in desk.titles("lab.show_storms()") for x in switches)
+    drawn = desk.titles("lab.show_trading()")
+    assert all(str(x) in drawn for x in risks)
+
+    stormy_days = np.convolve(smoothed, np.ones(86), "valid")
+    assert "2008-09" <= str(dates[stormy_days.argmax()]) <= "2008-12"
+    ref = reference()
+    assert 1e-171 < ref.forward(ref.pi, ref.A, ref.B, obs)[-1].sum() < 1e-169
+    assert "1451" in desk.titles("lab.show_underflow()")
