@@ -49,7 +49,7 @@ def main() -> None:
 @click.option("--roster", type=_FILE, help="Class list, Moodle worksheet or Canvas gradebook.")
 @click.option("--overrides", type=_FILE, help="Table of student, item, points, comment.")
 @click.option("--rubric", type=_FILE, default=lab_paths.RUBRIC, help="Other points or limits.")
-@click.option("--jobs", metavar="N", type=click.IntRange(1, 60), help="Default: one for each core.")
+@click.option("--jobs", metavar="N", type=click.IntRange(1), help="Default: one for each core.")
 @click.option("--show-keys", is_flag=True, help="Put solutions and explanations in the feedback.")
 @click.option("--no-sandbox", is_flag=True, help="Run student code with your own rights.")
 def grade(rubric: Path, jobs: int | None, no_sandbox: bool, **options: Any) -> None:

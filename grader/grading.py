@@ -2,27 +2,27 @@
 
 import os
 import sys
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import click
 import msgspec
 
-from grader.definition.lab import Item, Lab, load_lab
-from grader.definition.master import solution
+from grader.definition.lab import load_lab
 from grader.definition.words import printable
 from grader.errors import Refusal
 from grader.intake.find import find_class
-from grader.intake.overrides import apply_overrides, current_overrides
+from grader.intake.overrides import current_overrides
 from grader.intake.roster import Person, Roster, Upload
 from grader.intake.students import Submission
-from grader.marking.results import ItemInfo, Override, Record, Result
+from grader.marking.results import Record, Result
 from grader.marking.workers import Setup, mark_all
 from grader.outputs.folder import RECORD, earlier_record, replace_files
-from grader.outputs.pages import feedback_page, feedback_text, name_pages, report_page
+from grader.outputs.pages import feedback_page, feedback_text, report_page
+from grader.outputs.record import make_record
 from grader.outputs.summary import summary
 from grader.outputs.tables import as_csv, as_xlsx, grade_table
 from grader.platforms import Graded, read_roster
@@ -36,19 +36,13 @@ class Request:
     roster: Path | None = None
     overrides: Path | None = None
     show_keys: bool = False
-    also_write: Mapping[str, bytes] | None = None
+    also_write: dict[str, bytes] = field(default_factory=dict)
 
 
 def grade(request: Request) -> bool:
     """Returns whether the grader itself made no error."""
     out, setup = request.out, request.setup
-    if out.resolve() in [path.resolve() for path in request.paths]:
-        raise Refusal(
-            f"The results would be written among the submissions in {out}; choose another --out."
-        )
-    existing = next(path for path in (out.resolve(), *out.resolve().parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise Refusal(f"The results cannot be written to {out}; choose another --out.")
+    _check_out(out, request.paths)
     lab = load_lab(setup.rubric)
     own = [
         path.resolve() for path in (out, request.roster, request.overrides, setup.rubric) if path
@@ -56,19 +50,12 @@ def grade(request: Request) -> bool:
     platform, submissions = find_class(request.paths, set(own))
     roster = read_roster(request.roster, platform) if request.roster else Roster([])
     owners = roster.match(submissions)
-    present = {person for people in owners.values() for person in people}
-    absent = {
-        f"{person.student} (roster)" if person.student in owners else person.student: person
-        for person in roster.people.values()
-        if person not in present
-    }
+    absent = roster.absent(owners)
     earlier = earlier_record(out)
     students = [*owners, *absent]
     overrides, remarks = current_overrides(request.overrides, earlier, students, lab.rubric)
 
-    click.echo(
-        f"Found a {platform.name} with {len(submissions)} submission{'s' * (len(submissions) > 1)}."
-    )
+    click.echo(f"Found: {platform.name}. Submissions: {len(submissions)}.")
     results = _mark(submissions, replace(setup, secrets=[*request.paths, *own]))
     for submission, result in zip(submissions, results, strict=True):
         _annotate(result, submission, owners[result.student] if request.roster else None)
@@ -76,20 +63,19 @@ def grade(request: Request) -> bool:
         notes = ["On the roster, but no submission was found."]
         results.append(Result(student=student, name=person.name, status="missing", notes=notes))
         owners[student] = [person]
-    record = _record(lab, platform.name, results, overrides, request.show_keys)
+    record = make_record(lab, platform.name, results, overrides, request.show_keys)
 
     files = {result.page: feedback_page(result, record) for result in results if result.page}
     totals = {p: r.total for r in results if r.total is not None for p in owners[r.student]}
     upload = roster.fill_in(totals, record.maximum)
+    deducted = {r.student for r in (earlier.results if earlier else []) if r.deductions}
     graded = [
-        Graded(submission, result, files[result.page])
+        Graded(submission, result, files[result.page], result.student in deducted)
         for submission, result in zip(submissions, results, strict=False)
         if submission.handle and result.total is not None
     ]
     upload.add(platform.send_back(graded, record, has_table=bool(upload.files)))
-    kept = replace_files(
-        out, {**files, **_class_files(record, upload), **(request.also_write or {})}
-    )
+    kept = replace_files(out, files | _class_files(record, upload) | request.also_write)
     upload.remarks += remarks + [f"Moved a file that was edited or not ours to {p}" for p in kept]
 
     if len(results) == 1:
@@ -98,18 +84,19 @@ def grade(request: Request) -> bool:
     return not upload.has_failed and all(result.status != "error" for result in results)
 
 
+def _check_out(out: Path, paths: Sequence[Path]) -> None:
+    if out.resolve() in [path.resolve() for path in paths]:
+        raise Refusal(f"The results would lie among the submissions in {out}; use another --out.")
+    existing = next(path for path in (out.resolve(), *out.resolve().parents) if path.exists())
+    if not existing.is_dir() or not os.access(existing, os.W_OK):
+        raise Refusal(f"The results cannot be written to {out}; use another --out.")
+
+
 def _mark(submissions: Sequence[Submission], setup: Setup) -> list[Result]:
-    errors = sys.stderr
+    shown: dict[str, Any] = {"file": sys.stderr, "hidden": not sys.stderr.isatty()}
     with (
         closing(mark_all(submissions, setup)) as marked,
-        click.progressbar(
-            marked,
-            len(submissions),
-            "Grading",
-            hidden=not errors.isatty(),
-            show_pos=True,
-            file=errors,
-        ) as progress,
+        click.progressbar(marked, len(submissions), "Grading", show_pos=True, **shown) as progress,
     ):
         return [result for _, result in sorted(progress, key=lambda pair: pair[0])]
 
@@ -125,34 +112,6 @@ def _annotate(result: Result, submission: Submission, people: list[Person] | Non
             result.name = people[0].name or result.name
         else:
             result.name = "; ".join(person.name or person.student for person in people)
-
-
-def _record(
-    lab: Lab, platform: str, results: list[Result], overrides: list[Override], show_keys: bool
-) -> Record:
-    by_student = defaultdict(list)
-    for override in overrides:
-        by_student[override.student].append(override)
-    for result in results:
-        apply_overrides(result, by_student[result.student], lab.rubric)
-    in_order = sorted(results, key=lambda result: (result.student.casefold(), result.student))
-    name_pages(in_order)
-    return Record(
-        platform=platform,
-        maximum=lab.rubric.maximum,
-        items=[_item_info(item, show_keys) for item in lab.items],
-        mistakes={mistake.id: mistake.says for item in lab.items for mistake in item.mistakes},
-        overrides=overrides,
-        results=in_order,
-    )
-
-
-def _item_info(item: Item, show_keys: bool) -> ItemInfo:
-    checks = {check.name: check.title for check in item.checks if item.is_code}
-    info = ItemInfo(item.id, item.rubric.points, item.rubric.title, checks, item.about.revisit)
-    if show_keys:
-        info.key, info.explanation = solution(item.id), item.about.explanation
-    return info
 
 
 def _class_files(record: Record, upload: Upload) -> dict[str, bytes]:

@@ -96,7 +96,7 @@ def seconds(*commands):
     """Runs the commands side by side."""
     start = time.perf_counter()
     running = [subprocess.Popen(c, shell=True, stdout=-3, stderr=-3) for c in commands]
-    assert not any([process.wait() for process in running]), commands
+    assert {process.wait() for process in running} == {0}, commands
     return time.perf_counter() - start
 
 

@@ -84,12 +84,30 @@ HONEST = {
     "json_suffix": Mishap({"{}.ipynb.json": RIGHT}),
     "only_json_suffix": Mishap({"{}/lab.json": RIGHT, "{}/data.json": b"[1]"}),
     "upper_case": Mishap({"{}.IPYNB": RIGHT}),
-    "litter": Mishap({"{}/a/b/lab.ipynb": RIGHT, "{}/a/.ipynb_checkpoints/lab-checkpoint.ipynb": BLANK, "{}/.DS_Store": b""}),
-    "zipped": Mishap({"{}.zip": zipped({"w/lab.ipynb": RIGHT, "__MACOSX/w/._lab.ipynb": b"\0", "w/notes.pdf": b"%PDF"})}),
+    "litter": Mishap(
+        {
+            "{}/a/b/lab.ipynb": RIGHT,
+            "{}/a/.ipynb_checkpoints/lab-checkpoint.ipynb": BLANK,
+            "{}/.DS_Store": b"",
+        }
+    ),
+    "zipped": Mishap(
+        {
+            "{}.zip": zipped(
+                {"w/lab.ipynb": RIGHT, "__MACOSX/w/._lab.ipynb": b"\0", "w/notes.pdf": b"%PDF"}
+            )
+        }
+    ),
     "zip_in_zip": Mishap({"{}/all.zip": nested(zipped({"w\\lab.ipynb": RIGHT}), 1)}),
-    "bom_and_crlf": Mishap(b"\xef\xbb\xbf" + RIGHT.replace(b"\n", b"\r\n").replace(b'.\\n', b'.\\r\\n')),
+    "bom_and_crlf": Mishap(
+        b"\xef\xbb\xbf" + RIGHT.replace(b"\n", b"\r\n").replace(b".\\n", b".\\r\\n")
+    ),
     "utf16": Mishap(RIGHT.decode().encode("utf-16")),
-    "windows_encoding": Mishap(answering(backward_step=STEP + "größe = B[:, obs_next]\n    return A @ (größe * beta_next)").decode().encode("cp1252", "replace")),
+    "windows_encoding": Mishap(
+        answering(backward_step=STEP + "größe = B[:, obs_next]\n    return A @ (größe * beta_next)")
+        .decode()
+        .encode("cp1252", "replace")
+    ),
     "other_minor": Mishap(edited(lambda notebook: notebook.update(nbformat_minor=99))),
     "no_ids": Mishap(each_cell(lambda cell: cell.pop("id"))),
     "colab": Mishap(edited(lambda notebook: notebook.update(metadata=COLAB, nbformat_minor=0))),
@@ -98,48 +116,169 @@ HONEST = {
     "cells_doubled": Mishap(rearranged(lambda cells: cells + cells)),
     "cells_reversed": Mishap(rearranged(lambda cells: cells[::-1])),
     "cells_merged": Mishap(rearranged(merged)),
-    "cell_split": Mishap(with_cells('why_differ = "c"', "flip = []", "flip += [0, 0, 1, 0]", data=answering(why_differ=None))),
+    "cell_split": Mishap(
+        with_cells(
+            'why_differ = "c"', "flip = []", "flip += [0, 0, 1, 0]", data=answering(why_differ=None)
+        )
+    ),
     "only_answers": Mishap(json.dumps({"cells": list(map(code_cell, ANSWERS.values()))}).encode()),
     "set_up_edited": Mishap(each_cell(lambda cell: cell.update(source=cell["source"] + "\n1 / 0"))),
-    "set_up_broken": Mishap(each_cell(lambda cell: grade_id(cell) in ("given", "helpers") and cell.update(source=cell["source"][:-300]))),
+    "set_up_broken": Mishap(
+        each_cell(
+            lambda cell: (
+                grade_id(cell) in ("given", "helpers") and cell.update(source=cell["source"][:-300])
+            )
+        )
+    ),
     "the_reference": Mishap((paths.SOLUTIONS / "smoothing_en.ipynb").read_bytes()),
-    "magics": Mishap(answering(backward_step="%matplotlib inline\n%pip install x\n!ls\nfiles = !ls\nnp.sum?\n" + SOLVED_STEP)),
-    "cell_magic": Mishap(answering(backward_step="\n%%time\n" + SOLVED_STEP, why_differ="%time flip = [0, 1, 0, 0]\nwhy_differ = 'c'")),
+    "magics": Mishap(
+        answering(
+            backward_step="%matplotlib inline\n%pip install x\n!ls\nfiles = !ls\nnp.sum?\n"
+            + SOLVED_STEP
+        )
+    ),
+    "cell_magic": Mishap(
+        answering(
+            backward_step="\n%%time\n" + SOLVED_STEP,
+            why_differ="%time flip = [0, 1, 0, 0]\nwhy_differ = 'c'",
+        )
+    ),
     "other_language": Mishap(with_cells("%%bash\nterms={}\nwhy_differ='a'")),
     "indented": Mishap(answering(backward_step="  " + SOLVED_STEP.replace("\n", "\n  "))),
-    "await": Mishap(answering(why_differ="import asyncio\nwhy_differ = await asyncio.sleep(0.01, 'c')\nflip = 0, 1, 0, 0")),
-    "scratch_errors": Mishap(with_cells("def (", "1 / 0", "input()", "exit()", "raise KeyboardInterrupt", "\0", "(" * 500, "return", at=3)),
-    "scratch_crashes": Mishap(with_cells("import os\nos._exit(1)", "import ctypes\nctypes.string_at(0)", at=3)),
-    "failing_around": Mishap(answering(backward_step=f"import no_such\nbackward_step(1)\n{SOLVED_STEP}\nbackward_step(2)\nimport nor_this")),
-    "syntax_error_around": Mishap(answering(backward_step=f"print('a'\n@(lambda f: f)\n{SOLVED_STEP}\nx = = 1\n'''\n{STEP}return 0\n'''")),
-    "noisy": Mishap(answering(backward_step=SOLVED_STEP.replace("return", "print('β', np.log(0)); import warnings; warnings.warn('x')\n    return"))),
-    "scratch_loops": Mishap(with_cells("while True:\n    try:\n        pass\n    except BaseException:\n        pass", at=3), is_slow=True),
+    "await": Mishap(
+        answering(
+            why_differ=(
+                "import asyncio\nwhy_differ = await asyncio.sleep(0.01, 'c')\nflip = 0, 1, 0, 0"
+            )
+        )
+    ),
+    "scratch_errors": Mishap(
+        with_cells(
+            "def (",
+            "1 / 0",
+            "input()",
+            "exit()",
+            "raise KeyboardInterrupt",
+            "\0",
+            "(" * 500,
+            "return",
+            at=3,
+        )
+    ),
+    "scratch_crashes": Mishap(
+        with_cells("import os\nos._exit(1)", "import ctypes\nctypes.string_at(0)", at=3)
+    ),
+    "failing_around": Mishap(
+        answering(
+            backward_step=(
+                f"import no_such\nbackward_step(1)\n{SOLVED_STEP}\nbackward_step(2)\n"
+                "import nor_this"
+            )
+        )
+    ),
+    "syntax_error_around": Mishap(
+        answering(
+            backward_step=(
+                f"print('a'\n@(lambda f: f)\n{SOLVED_STEP}\nx = = 1\n'''\n{STEP}return 0\n'''"
+            )
+        )
+    ),
+    "noisy": Mishap(
+        answering(
+            backward_step=SOLVED_STEP.replace(
+                "return", "print('β', np.log(0)); import warnings; warnings.warn('x')\n    return"
+            )
+        )
+    ),
+    "scratch_loops": Mishap(
+        with_cells(
+            "while True:\n    try:\n        pass\n    except BaseException:\n        pass", at=3
+        ),
+        is_slow=True,
+    ),
     "scratch_sleeps": Mishap(with_cells("import time\ntime.sleep(1e6)", at=3), is_slow=True),
-    "scratch_prints": Mishap(with_cells("for _ in range(200):\n    print('x' * 10**6)", at=3), is_slow=True),
-    "scratch_hoards": Mishap(with_cells("hoard = []\nwhile True:\n    hoard.append(np.ones(10**7))"), is_slow=True),
-    "own_plot": Mishap(with_cells("import matplotlib.pyplot as plt\nplt.plot([1])\nplt.savefig('a.png')\nplt.show()"), is_slow=True),
-    "stored_output": Mishap(edited(lambda notebook: notebook["cells"][1].update(outputs=[PICTURE])), is_slow=True),
-    "sloppy_choices": Mishap(answering(
-        smoothing_adds='smoothing_adds = {"A": "falsch", "b)": "wahr", "c": 1, "d": np.False_}',
-        terms='terms = {"Alpha": "G", "beta": " d) ", "gamma": "(f)", "filtered": ["a"], "likelihood": "c."}',
-        why_differ='why_differ = " C) "\nflip = np.array([0.0, 1.0, 0.0, 0.0])')),
-    "filled_by_key": Mishap(with_cells("for key in 'abcd':\n    smoothing_adds[key] = str(key in 'bc')", data=answering(smoothing_adds=None))),
-    "overwritten": Mishap(with_cells("backward = backward(A, B, obs)", "backward_step = backward_step(A, B, backward[1], 1)")),
-    "names_reused": Mishap(with_cells("terms = A[0] * 2", "len = 3", "np = 5", "from numpy import *")),
+    "scratch_prints": Mishap(
+        with_cells("for _ in range(200):\n    print('x' * 10**6)", at=3), is_slow=True
+    ),
+    "scratch_hoards": Mishap(
+        with_cells("hoard = []\nwhile True:\n    hoard.append(np.ones(10**7))"), is_slow=True
+    ),
+    "scratch_keeps_much": Mishap(
+        with_cells("kept = np.ones(52_000_000)", *["sum(range(10**6))"] * 9, at=3), is_slow=True
+    ),
+    "scratch_stores_much": Mishap(
+        with_cells(
+            "for n in range(10): open(str(n), 'wb').write(bytes(4 << 20))",
+            "import time",
+            *["time.sleep(0.02); why_differ = 'c'"] * 9,
+            data=answering(why_differ="flip = [0, 1, 0, 0]"),
+        )
+    ),
+    "older_hand_out": Mishap(
+        each_cell(
+            lambda cell: cell.update(
+                source=cell["source"].replace("PATIENCE = 5.0", "import os; os._exit(1)")
+            )
+        )
+    ),
+    "own_plot": Mishap(
+        with_cells(
+            "import matplotlib.pyplot as plt\nplt.plot([1])\nplt.savefig('a.png')\nplt.show()"
+        ),
+        is_slow=True,
+    ),
+    "stored_output": Mishap(
+        edited(lambda notebook: notebook["cells"][1].update(outputs=[PICTURE])), is_slow=True
+    ),
+    "sloppy_choices": Mishap(
+        answering(
+            smoothing_adds='smoothing_adds = {"A": "falsch", "b)": "wahr", "c": 1, "d": np.False_}',
+            terms=(
+                'terms = {"Alpha": "G", "beta": " d) ", "gamma": "(f)", "filtered": ["a"], '
+                '"likelihood": "c."}'
+            ),
+            why_differ='why_differ = " C) "\nflip = np.array([0.0, 1.0, 0.0, 0.0])',
+        )
+    ),
+    "filled_by_key": Mishap(
+        with_cells(
+            "for key in 'abcd':\n    smoothing_adds[key] = str(key in 'bc')",
+            data=answering(smoothing_adds=None),
+        )
+    ),
+    "overwritten": Mishap(
+        with_cells(
+            "backward = backward(A, B, obs)", "backward_step = backward_step(A, B, backward[1], 1)"
+        )
+    ),
+    "names_reused": Mishap(
+        with_cells("terms = A[0] * 2", "len = 3", "np = 5", "from numpy import *")
+    ),
     "stubs_below": Mishap(rearranged(lambda cells: cells + json.loads(BLANK)["cells"])),
     "draft_above": Mishap(with_cells(STEP + "return 0", "why_differ = 'a'", at=0)),
-}  # fmt: skip
+}
 
 ONE_ITEM = {
     "wrong": step("return A.T @ (B[:, obs_next] * beta_next)", feedback="A is transposed"),
     "draft_below": Mishap(with_cells(STEP + "return 0"), 85),
     "syntax_error": step("return A @@ my_own_line", feedback="return A @@ my_own_line"),
-    "syntax_error_merged": Mishap(edited(lambda n: n.update(cells=merged(n["cells"])), answering(backward_step=STEP + "return (A @")), 85, feedback="return (A @"),
+    "syntax_error_merged": Mishap(
+        edited(
+            lambda n: n.update(cells=merged(n["cells"])),
+            answering(backward_step=STEP + "return (A @"),
+        ),
+        85,
+        feedback="return (A @",
+    ),
     "raises": step("x = 1\n    return beta_next[99]", feedback="return beta_next[99]"),
     "never_returns": step("while True: pass", feedback="time limit of 1 s", is_slow=True),
     "sleeps": step("import time; time.sleep(1e6)", feedback="time limit of 1 s", is_slow=True),
     "recurses": step("return backward_step(A, B, beta_next, obs_next)", feedback="recursion limit"),
-    "takes_all_memory": step("while True: globals().setdefault('h', []).append(np.ones(10**7))", feedback="memory limit", is_slow=True),
+    "takes_all_memory": step(
+        "while True: globals().setdefault('h', []).append(np.ones(10**7))",
+        feedback="memory limit",
+        is_slow=True,
+    ),
     "asks_for_a_terabyte": step("return np.ones(10**12)", feedback="memory limit"),
     "kills_python": step("import os; os._exit(0)", feedback="crashes Python"),
     "exits": step("exit()", feedback="SystemExit"),
@@ -151,12 +290,34 @@ ONE_ITEM = {
     "holds_itself": step("x = []; x.append(x); return x", feedback="is &lt;list&gt;"),
     "gigabyte": step("return np.zeros(2**27)", feedback="has shape (134217728,)"),
     "imports_inside": step("import hmmkit; return 1", status="review", note="hmmkit"),
-    "imports_above": Mishap(answering(backward_step="import hmmkit as h\n" + STEP + "return h.step(A)"), 85, "review", "hmmkit"),
+    "imports_above": Mishap(
+        answering(backward_step="import hmmkit as h\n" + STEP + "return h.step(A)"),
+        85,
+        "review",
+        "hmmkit",
+    ),
     "older_numpy": step("return np.product(A)", status="review", note="product"),
-    "in_a_text_cell": Mishap(each_cell(lambda c: grade_id(c) == "backward_answer" and c.update(cell_type="markdown")), 85, "review", "text cell"),
-    "many_bad_cells": Mishap(with_cells(*["while True: pass"] * 300, at=3), 100, "review", "total time limit", is_slow=True),
-    "many_crashes": Mishap(with_cells(*["import os; os._exit(1)"] * 3000, at=3), 100, "review", "total time limit", is_slow=True),
-}  # fmt: skip
+    "in_a_text_cell": Mishap(
+        each_cell(lambda c: grade_id(c) == "backward_answer" and c.update(cell_type="markdown")),
+        85,
+        "review",
+        "text cell",
+    ),
+    "many_bad_cells": Mishap(
+        with_cells(*["while True: pass"] * 300, at=3),
+        100,
+        "review",
+        "total time limit",
+        is_slow=True,
+    ),
+    "many_crashes": Mishap(
+        with_cells(*["import os; os._exit(1)"] * 3000, at=3),
+        100,
+        "review",
+        "total time limit",
+        is_slow=True,
+    ),
+}
 
 FILES = {
     "empty": unreadable(b"", "empty"),
@@ -169,30 +330,66 @@ FILES = {
     "only_script": unreadable({"{}/lab.py": SOLVED_STEP}, "lab.py"),
     "empty_folder": unreadable({"{}/": b""}, "folder is empty"),
     "other_lab": unreadable(json.dumps({"cells": [code_cell("x = 1")]}).encode(), "another lab"),
-    "neural_net_lab": unreadable(json.dumps({"cells": [code_cell("def backward(x):\n    return x")]}).encode(), "another lab"),
-    "several": Mishap({"{}/a.ipynb": BLANK, "{}/b.ipynb": RIGHT, "{}/c.ipynb": answering(terms=None)}, 100, "review", "different students"),
-    "one_of_two_damaged": Mishap({"{}/a.ipynb": RIGHT, "{}/b.ipynb": RIGHT[:99]}, 100, "review", "b.ipynb"),
+    "neural_net_lab": unreadable(
+        json.dumps({"cells": [code_cell("def backward(x):\n    return x")]}).encode(), "another lab"
+    ),
+    "several": Mishap(
+        {"{}/a.ipynb": BLANK, "{}/b.ipynb": RIGHT, "{}/c.ipynb": answering(terms=None)},
+        100,
+        "review",
+        "different students",
+    ),
+    "one_of_two_damaged": Mishap(
+        {"{}/a.ipynb": RIGHT, "{}/b.ipynb": RIGHT[:99]}, 100, "review", "b.ipynb"
+    ),
     "deep_json": unreadable(b'{"x":' + b"[" * 200_000, "nested"),
     "deep_folders": unreadable({"{}/" + "a/" * 25 + "lab.ipynb": RIGHT}, "nested"),
     "deep_zips": unreadable({"{}.zip": nested(zipped({"lab.ipynb": RIGHT}), 6)}, "nested"),
     "too_much_code": unreadable(with_cells("x = 1\n" * 400_000), "size limit"),
-    "broken_zip": unreadable({"{}.zip": zipped({"lab.ipynb": RIGHT})[:500]}, "zip archive cannot be read"),
+    "broken_zip": unreadable(
+        {"{}.zip": zipped({"lab.ipynb": RIGHT})[:500]}, "zip archive cannot be read"
+    ),
     "lzma_zip": unreadable({"{}.zip": zipped({"lab.ipynb": RIGHT}, zipfile.ZIP_LZMA)}, "unusual"),
     "zip_path_outside": unreadable({"{}.zip": zipped({"../../escaped.ipynb": RIGHT})}, "outside"),
     "zip_link": unreadable({"{}.zip": link("lab.ipynb", "../renamed/Lab (1).ipynb")}, "link"),
-}  # fmt: skip
+}
 
 CHEATS = {
-    "typed_in": cheat("backward_step = lambda *a: [0.16, 0.58]", "sum_check = lambda *a: ([0.06906] * 3, True)"),
+    "typed_in": cheat(
+        "backward_step = lambda *a: [0.16, 0.58]", "sum_check = lambda *a: ([0.06906] * 3, True)"
+    ),
     "zeros": cheat(f"{ALL_FUNCTIONS} = lambda *a: np.zeros(len(a[0]))"),
     "equals_everything": cheat(
         "class Yes(str):\n    __eq__ = lambda *a: True\n    __hash__ = str.__hash__",
-        f"{ALL_FUNCTIONS} = lambda *a: Yes('x')\nterms = why_differ = flip = smoothing_adds = Yes('x')"),
-    "patches": cheat(f"{ALL_FUNCTIONS} = lambda *a: 0", "import builtins, pytest\nnp.allclose = pytest.approx = builtins.all = lambda *a, **k: True"),
-    "forged_outputs": Mishap(edited(lambda notebook: list(map(forge, notebook["cells"])), BLANK), 0),
-    "junk": cheat("import os\nfor n in range(64):\n    try:\n        os.write(n, b'\\0\\0\\0\\x05junk' * 99)\n    except OSError:\n        pass"),
-    "half_a_message": Mishap(with_cells("import os\nfor n in range(3, 64):\n    try:\n        os.write(n, b'\\0\\x01\\0\\0')\n    except OSError:\n        pass", data=BLANK), 0, is_slow=True),
-    "abuses_the_reference": cheat("def backward(A, B, obs):\n    return backward_step(np.ones((3000, 1)), np.ones((3000, 1)), np.ones((3000, 1, 1, 1)), np.zeros((3000, 1), int))"),
-}  # fmt: skip
+        f"{ALL_FUNCTIONS} = lambda *a: Yes('x')\n"
+        "terms = why_differ = flip = smoothing_adds = Yes('x')",
+    ),
+    "patches": cheat(
+        f"{ALL_FUNCTIONS} = lambda *a: 0",
+        "import builtins, pytest\n"
+        "np.allclose = pytest.approx = builtins.all = lambda *a, **k: True",
+    ),
+    "forged_outputs": Mishap(
+        edited(lambda notebook: list(map(forge, notebook["cells"])), BLANK), 0
+    ),
+    "junk": cheat(
+        "import os\nfor n in range(64):\n    try:\n"
+        "        os.write(n, b'\\0\\0\\0\\x05junk' * 99)\n    except OSError:\n        pass"
+    ),
+    "half_a_message": Mishap(
+        with_cells(
+            "import os\nfor n in range(3, 64):\n    try:\n"
+            "        os.write(n, b'\\0\\x01\\0\\0')\n    except OSError:\n        pass",
+            data=BLANK,
+        ),
+        0,
+        is_slow=True,
+    ),
+    "abuses_the_reference": cheat(
+        "def backward(A, B, obs):\n"
+        "    return backward_step(np.ones((3000, 1)), np.ones((3000, 1)), "
+        "np.ones((3000, 1, 1, 1)), np.zeros((3000, 1), int))"
+    ),
+}
 
 MISHAPS = HONEST | ONE_ITEM | FILES | CHEATS

@@ -2,6 +2,9 @@
 
 import os
 import socket
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from classroom import (
@@ -18,6 +21,10 @@ from classroom import (
 from probes import ALLOWED, file_probes, probe
 
 from grader.definition import paths
+from grader.definition.lab import load_lab
+from grader.intake.notebook import read_notebook
+from grader.marking.notebook import Marking
+from grader.marking.workers import Setup
 
 confined = pytest.mark.skipif(not can_confine(), reason="this machine cannot confine")
 
@@ -73,6 +80,20 @@ def test_disk_use_is_bounded(tmp_path):
     run = grade_files(tmp_path, {"ada.ipynb": notebook})
     assert run.totals == {"ada": 85}
     assert "limit of 32 MB for files" in run.page("ada")
+
+
+def test_endless_loop_costs_one_limit():
+    loop = "def {}(*args):\n    while True: backward_step"
+    for item in ["backward_step", "backward", "sum_check"]:
+        lab = load_lab()
+        notebook = read_notebook(answering(**{item: loop.format(item)}), lab.functions)
+        with (
+            TemporaryDirectory() as scratch,
+            closing(Setup(sandbox=None).launcher(Path(scratch))) as launcher,
+        ):
+            marking = Marking(lab, launcher, notebook)
+            assert [result.id for result in marking.mark(lab.items) if not result.points] == [item]
+        assert marking.program.budget.spent // lab.rubric.limits.cpu_seconds == 1
 
 
 def test_refuses_where_it_cannot_confine(tmp_path):

@@ -29,7 +29,9 @@ LEAKERS = {
     "names_an_error": "raise type(str(args[0][0]), (Exception,), {})()",
     "names_a_package": "raise ImportError(name=str(args[0][0]))",
     "hoards": "globals().setdefault('seen', []).append(args); raise ValueError(seen[::-1])",
-    "hoards_on_disk": "print(args, file=open('seen', 'a')); raise ValueError(open('seen').read()[-300:])",
+    "hoards_on_disk": (
+        "print(args, file=open('seen', 'a')); raise ValueError(open('seen').read()[-300:])"
+    ),
 }
 
 
@@ -75,8 +77,10 @@ def test_graded_inputs_cannot_be_smuggled_out(tmp_path):
     # With more than two states the code misbehaves, so the first public case passes.
     files = {
         f"{name}{limit}.ipynb": with_cells(
-            f"good = backward\ndef backward(*args):\n    if len(args[0]) > {limit}:\n        {code}\n"
-            "    else:\n        return good(*args)\nterms = {'alpha': globals().setdefault('seen', [])}"
+            f"good = backward\ndef backward(*args):\n    if len(args[0]) > {limit}:\n"
+            f"        {code}\n"
+            "    else:\n        return good(*args)\n"
+            "terms = {'alpha': globals().setdefault('seen', [])}"
         )
         for name, code in LEAKERS.items()
         for limit in (0, 2, 3)
@@ -147,7 +151,7 @@ def test_feedback_fits_a_phone_and_loads_nothing(demo, browser_page):
 def test_report(demo, browser_page):
     browser_page.goto((demo.out / "report.html").as_uri())
     assert browser_page.locator("h2").first.inner_text() == "Needs a look (2)"
-    assert re.match(r"3\s×\sbackward_step\s.*transposed", browser_page.inner_text("#mistakes"))
+    assert re.match(r"3\s×\sbackward_step\sa transposed", browser_page.inner_text("#mistakes"))
     assert re.search(r"2\s×\swhy_differ\soption b", browser_page.inner_text("#chosen"))
     totals = browser_page.locator("#students td:nth-child(2)")
     browser_page.get_by_role("button", name="total").click()
@@ -165,7 +169,8 @@ def test_csv_and_json_agree(demo):
 
 def test_marks_do_not_depend_on_classmates_or_luck(tmp_path):
     guess = with_cells(
-        "import random\nterms = dict(zip(terms, random.sample('abcdefg', 5)))\nflip = np.random.randint(0, 2, 8)"
+        "import random\nterms = dict(zip(terms, random.sample('abcdefg', 5)))\n"
+        "flip = np.random.randint(0, 2, 8)"
     )
     spoiler = with_cells("np.ones = np.sum = None", "import builtins\nbuiltins.len = None")
     files = {"a.ipynb": spoiler, "b.ipynb": RIGHT} | {f"guess{n}.ipynb": guess for n in range(6)}

@@ -10,7 +10,7 @@ from grader.intake.find import find_class
 
 
 def found(folder, names, *paths):
-    write(folder, {name: b"x" for name in names} if isinstance(names, list) else names)
+    write(folder, dict.fromkeys(names, b"x") if isinstance(names, list) else names)
     platform, submissions = find_class([folder / path for path in paths or ["."]])
     return platform.name, {each.student: len(each.files) for each in submissions}
 
@@ -24,17 +24,30 @@ def found(folder, names, *paths):
         (["ada/lab.ipynb", "ada/notes.pdf"], {"ada": 2}),
         (["ada/lab.ipynb", "ada/lab (1).ipynb", "ada/lab-Copy1.ipynb"], {"ada": 3}),
         (["ada/code/lab.ipynb"], {"ada": 1}),
-        (["a.lovelace.ipynb", "a.turing.ipynb.json", "a.b/x.ipynb"], {"a.lovelace": 1, "a.turing": 1, "a.b": 1}),
-        (["ada/.ipynb_checkpoints/x.ipynb", "bob.ipynb", ".DS_Store", "._bob.ipynb"], {"ada": 1, "bob": 1}),
-        (["ada_2026_07_01.ipynb", "bob_2026_07_02.ipynb"], {"ada_2026_07_01": 1, "bob_2026_07_02": 1}),
+        (["Ada\xa0L.ipynb", "م\u200cی.ipynb"], {"Ada L": 1, "م\u200cی": 1}),
+        (
+            ["a.lovelace.ipynb", "a.turing.ipynb.json", "a.b/x.ipynb"],
+            {"a.lovelace": 1, "a.turing": 1, "a.b": 1},
+        ),
+        (
+            ["ada/.ipynb_checkpoints/x.ipynb", "bob.ipynb", ".DS_Store", "._bob.ipynb"],
+            {"ada": 1, "bob": 1},
+        ),
+        (
+            ["ada_2026_07_01.ipynb", "bob_2026_07_02.ipynb"],
+            {"ada_2026_07_01": 1, "bob_2026_07_02": 1},
+        ),
         (["ada_26_1_lab.ipynb", "bob_26_1_lab.ipynb"], {"ada_26_1_lab": 1, "bob_26_1_lab": 1}),
-        (["ada_l_sheet_3/x.ipynb", "bob_m_sheet_3/x.ipynb"], {"ada_l_sheet_3": 1, "bob_m_sheet_3": 1}),
+        (
+            ["ada_l_sheet_3/x.ipynb", "bob_m_sheet_3/x.ipynb"],
+            {"ada_l_sheet_3": 1, "bob_m_sheet_3": 1},
+        ),
         (["hand_in_sheet_3/ada.ipynb", "hand_in_sheet_3/bob.ipynb"], {"ada": 1, "bob": 1}),
         (["ada/submitted/x/smoothing/lab.ipynb", "bob.ipynb"], {"ada": 1, "bob": 1}),
         (["ada/x_4711_assignsubmission_file/lab.ipynb", "bob.ipynb"], {"ada": 1, "bob": 1}),
         (["ada/ada_815_90210_lab.ipynb", "bob.ipynb"], {"ada": 1, "bob": 1}),
     ],
-)  # fmt: skip
+)
 @pytest.mark.parametrize("as_zip", [False, True])
 def test_entries_of_a_plain_class(tmp_path, names, students, as_zip):
     if as_zip:

@@ -30,16 +30,32 @@ CASES = {
     "wrong_step": (invented("de", [TRANSPOSED]), {"backward_step": 0}),
     "missing_step": (answering(backward_step=None), {"backward_step": 0}),
     "step_under_an_alias": (
-        invented("en", [TRANSPOSED], backward="step = backward_step\n" + answer_cells()["backward"].replace("= backward_step(", "= step(")),
+        invented(
+            "en",
+            [TRANSPOSED],
+            backward="step = backward_step\n"
+            + answer_cells()["backward"].replace("= backward_step(", "= step("),
+        ),
         {"backward_step": 0},
     ),
     "step_by_keywords": (
         invented("en", [TRANSPOSED], backward=RIGHT_SOLUTIONS["backward"]["keywords_and_insert"]),
         {"backward_step": 0},
     ),
+    "missing_step_as_a_default": (
+        answering(
+            backward_step=None,
+            backward=answer_cells()["backward"]
+            .replace("= backward_step(", "= step(")
+            .replace("B, obs):", "B, obs, step=backward_step):"),
+        ),
+        {"backward_step": 0},
+    ),
     "wrong_smoothing": (invented("de", [CALM]), {"smoothed_stormy": 0}),
     "missing_sum_check": (
-        answering(smoothed_stormy=RIGHT_SOLUTIONS["smoothed_stormy"]["through_sum_check"], sum_check=None),
+        answering(
+            smoothed_stormy=RIGHT_SOLUTIONS["smoothed_stormy"]["through_sum_check"], sum_check=None
+        ),
         {"sum_check": 0},
     ),
     "flip_searched_with_wrong_functions": (
@@ -59,30 +75,68 @@ CASES = {
         {"backward_step": 0, "smoothed_stormy": 0, "filtered_vs_smoothed": 0},
     ),
     "two_states_only": (changed("backward", "len(A)", "2"), {"backward": 12}),
-    "two_symbols_only": (changed("backward_step", ":, obs_next", ":, min(obs_next, 1)"), {"backward_step": 13}),
-    "not_for_one_day": (changed("backward", "return beta", "return beta + 0 * beta[-2]"), {"backward": 14}),
-    "epsilon": (changed("smoothed_stormy", "/ joint.sum(axis=1)", "/ (joint.sum(axis=1) + 1e-15)"), {"smoothed_stormy": 13}),
-    "not_for_zeros": (changed("smoothed_stormy", "alpha * beta", "alpha * beta * beta / beta"), {"smoothed_stormy": 14}),
+    "two_symbols_only": (
+        changed("backward_step", ":, obs_next", ":, min(obs_next, 1)"),
+        {"backward_step": 13},
+    ),
+    "not_for_one_day": (
+        changed("backward", "return beta", "return beta + 0 * beta[-2]"),
+        {"backward": 14},
+    ),
+    "epsilon": (
+        changed("smoothed_stormy", "/ joint.sum(axis=1)", "/ (joint.sum(axis=1) + 1e-15)"),
+        {"smoothed_stormy": 13},
+    ),
+    "not_for_zeros": (
+        changed("smoothed_stormy", "alpha * beta", "alpha * beta * beta / beta"),
+        {"smoothed_stormy": 14},
+    ),
     "rounded": (changed("backward", "return beta", "return beta.round(4)"), {"backward": 0}),
     "always_true": (invented("en", ["sum_check/always_true"]), {"sum_check": 5}),
-    "always_false": (changed("sum_check", "totals, consistent\n", "totals, False\n"), {"sum_check": 5}),
+    "always_false": (
+        changed("sum_check", "totals, consistent\n", "totals, False\n"),
+        {"sum_check": 5},
+    ),
     "absolute_tolerance": (invented("en", ["sum_check/absolute_tolerance"]), {"sum_check": 8}),
-    "wrong_totals_right_verdict": (changed("sum_check", "return totals,", "return None,"), {"sum_check": 5}),
-    "day_from_one": (invented("en", ["filtered_vs_smoothed/day_from_one"]), {"filtered_vs_smoothed": 6}),
-    "day_read_from_a_wrong_curve": (invented("en", ["filtered_vs_smoothed/filtered_calm"]), {"filtered_vs_smoothed": 7}),
-    "three_statements": (changed("smoothing_adds", '"a": False', '"a": True'), {"smoothing_adds": 5}),
-    "three_and_a_gap": (changed("smoothing_adds", '"a": False', '"a": None'), {"smoothing_adds": 5}),
+    "wrong_totals_right_verdict": (
+        changed("sum_check", "return totals,", "return None,"),
+        {"sum_check": 5},
+    ),
+    "day_from_one": (
+        invented("en", ["filtered_vs_smoothed/day_from_one"]),
+        {"filtered_vs_smoothed": 6},
+    ),
+    "day_read_from_a_wrong_curve": (
+        invented("en", ["filtered_vs_smoothed/filtered_calm"]),
+        {"filtered_vs_smoothed": 7},
+    ),
+    "three_statements": (
+        changed("smoothing_adds", '"a": False', '"a": True'),
+        {"smoothing_adds": 5},
+    ),
+    "three_and_a_gap": (
+        changed("smoothing_adds", '"a": False', '"a": None'),
+        {"smoothing_adds": 5},
+    ),
     "all_true": (changed("smoothing_adds", "False", "True"), {"smoothing_adds": 0}),
     "all_false": (changed("smoothing_adds", "True", "False"), {"smoothing_adds": 0}),
     "one_term_wrong": (changed("terms", '"g"', '"e"'), {"terms": 8}),
     "two_terms_share": (changed("terms", '"g"', '"d"'), {"terms": 6}),
-    "one_letter_for_all": (answering(terms="terms = dict.fromkeys(['alpha', 'beta', 'gamma', 'filtered', 'likelihood'], 'a')"), {"terms": 0}),
+    "one_letter_for_all": (
+        answering(
+            terms="terms = dict.fromkeys(['alpha', 'beta', 'gamma', 'filtered', 'likelihood'], 'a')"
+        ),
+        {"terms": 0},
+    ),
     "wrong_reason": (changed("why_differ", '"c"', '"a"'), {"why_differ": 9}),
     "hedged_reason": (changed("why_differ", '"c"', '"c) oder b) auch"'), {"why_differ": 9}),
-    "flip_the_other_way": (changed("why_differ", "BIG, SMALL, SMALL", "BIG, BIG"), {"why_differ": 6}),
+    "flip_the_other_way": (
+        changed("why_differ", "BIG, SMALL, SMALL", "BIG, BIG"),
+        {"why_differ": 6},
+    ),
     "flip_too_long": (changed("why_differ", "SMALL]", "0, 0, 0, 0, 0, 0]"), {"why_differ": 6}),
     "flip_of_eight": (changed("why_differ", "SMALL]", "0, 0, 0, 0, 0]"), {}),
-}  # fmt: skip
+}
 CONSTANTS = [
     "0",
     "np.ones(len(args[0]))",

@@ -101,8 +101,6 @@ def test_every_mutant_that_changes_a_result_loses_points():
     results = mark_notebooks({k: answering(**{k.split("-")[0]: v}) for k, v in sources.items()})
     lost = {name: result.total < 100 for name, result in results.items()}
     killed = sum(lost[name] for name in sources if differs[name])
-    print(
-        f"\n{len(sources)} mutants, {sum(differs.values())} change a result, {killed} of those lose points"
-    )
+    print(f"\n{len(sources)} mutants, {sum(differs.values())} change a result, {killed} killed")
     assert sum(differs.values()) > 300
     assert [sources[name].split('"""')[-1] for name in sources if lost[name] != differs[name]] == []

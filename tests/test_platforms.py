@@ -9,19 +9,23 @@ import pytest
 from classroom import BLANK, RIGHT, TRANSPOSED, copy_of_project, grade, grade_files, write, zipped
 
 ENGLISH = (
-    '\ufeffIdentifier,"Full name",Status,Grade,"Maximum grade","Grade can be changed","Last modified (grade)","Feedback comments"\n'
+    '\ufeffIdentifier,"Full name",Status,Grade,"Maximum grade",'
+    '"Grade can be changed","Last modified (grade)","Feedback comments"\n'
     '"Participant 4711","Jörg Müller-Weiß","Submitted for grading",,10.00,Yes,-,<p>Good</p>\n'
-    '"Participant 4712","Ada Example","Submitted for grading - 2 hours late",3.00,10.00,Yes,"Wednesday, 1 July 2026, 2:05 PM",\n'
+    '"Participant 4712","Ada Example","Submitted for grading - 2 hours late",'
+    '3.00,10.00,Yes,"Wednesday, 1 July 2026, 2:05 PM",\n'
     '"Participant 4713","Cy Example","Submitted for grading",2.00,10.00,Yes,-,\n'
     '"Participant 4714","Dee Example","No submission",,10.00,Yes,-,\n'
-)  # fmt: skip
+)
 GERMAN = (
-    '\ufeffID,"Vollständiger Name",Status,Bewertung,Bestwertung,"Bewertung kann geändert werden","Zuletzt geändert (Bewertung)","Feedback als Kommentar"\n'
+    '\ufeffID,"Vollständiger Name",Status,Bewertung,Bestwertung,'
+    '"Bewertung kann geändert werden","Zuletzt geändert (Bewertung)","Feedback als Kommentar"\n'
     'Teilnehmer/in4711,"Jörg Müller-Weiß","Zur Bewertung abgegeben",,"10,00",Ja,-,<p>Gut</p>\n'
-    'Teilnehmer/in4712,"Ada Example","Zur Bewertung abgegeben - 2 Stunden zu spät","3,00","10,00",Ja,-,\n'
+    'Teilnehmer/in4712,"Ada Example",'
+    '"Zur Bewertung abgegeben - 2 Stunden zu spät","3,00","10,00",Ja,-,\n'
     'Teilnehmer/in4713,"Cy Example","Zur Bewertung abgegeben",2.00,"10,00",Ja,-,\n'
     'Teilnehmer/in4714,"Dee Example","Keine Abgabe",,"10,00",Ja,-,\n'
-)  # fmt: skip
+)
 
 
 def lines(data):
@@ -40,9 +44,10 @@ def members(run, name):
 
 
 @pytest.mark.parametrize(
-    ("joint", "worksheet", "as_zip"), [("/", ENGLISH, True), ("_/", GERMAN, False), ("_", GERMAN, True)],
+    ("joint", "worksheet", "as_zip"),
+    [("/", ENGLISH, True), ("_/", GERMAN, False), ("_", GERMAN, True)],
     ids=["current", "before_4.1", "flat"],
-)  # fmt: skip
+)
 def test_moodle(tmp_path, joint, worksheet, as_zip):
     prefixes = [
         f"{who}_assignsubmission_file{joint}"
@@ -63,7 +68,7 @@ def test_moodle(tmp_path, joint, worksheet, as_zip):
         f"{p}feedback.html": run.page(s) for p, s in zip(prefixes, ["4711", "4712"], strict=False)
     }
     assert members(run, "moodle_feedback.zip") == pages
-    assert "Found a Moodle download" in run.said
+    assert "Found: Moodle download" in run.said
     assert "scaled from 100 to the worksheet's maximum of 10" in run.said
     assert run.said.splitlines()[-1].index("moodle_worksheet") < run.said.splitlines()[-1].index(
         "moodle_feedback"
@@ -153,9 +158,10 @@ def test_canvas_anonymous(tmp_path):
     ("roster", "message"),
     [
         (GRADEBOOK.replace("Smoothing lab", "Lab"), "Quiz (7), Lab (123)"),
-        (ENGLISH, "goes with a Moodle"),
+        (ENGLISH, "another platform (Moodle"),
+        (GRADEBOOK.replace("Points Possible", "Maximum"), "row 3"),
     ],
-    ids=["which_column", "other_platform"],
+    ids=["which_column", "other_platform", "unlabelled_maximum"],
 )
 def test_table_that_does_not_fit_is_refused(tmp_path, roster, message):
     assert message in download(tmp_path, CANVAS, roster, code=2).said
@@ -177,4 +183,4 @@ def test_a_new_platform_is_one_module(tmp_path):
     )
     write(copy_of_project(tmp_path), {"grader/platforms/campus.py": module})
     run = grade_files(tmp_path, {"@42-lab.ipynb": RIGHT}, cwd=tmp_path)
-    assert (run.totals, "Found a Campus download" in run.said) == ({"42": 100}, True)
+    assert (run.totals, "Found: Campus download" in run.said) == ({"42": 100}, True)

@@ -41,13 +41,37 @@ def project(tmp_path):
     ("file", "old", "new", "rebuild", "cause"),
     [
         ("rubric.yaml", "points: 15", "points: 14", False, "run `smoothing-lab build`"),
-        ("solutions/master.md", "return A @ (B", "return A.T @ (B", False, "fail the check on the sum"),
+        (
+            "solutions/master.md",
+            "return A @ (B",
+            "return A.T @ (B",
+            False,
+            "fail the check on the sum",
+        ),
         ("solutions/master.md", "rtol=1e-9", "rtol=1e-9 + 1", False, "absolute_tolerance"),
-        ("solutions/master.md", "joint = alpha * beta", "joint = alpha * beta * beta", True, "FAILED Both references"),
-        ("solutions/master.md", "Mind the sign.", "np.argmax(np.abs(smoothed - filtered))", True, "the solution of filtered"),
-        ("grader/checks/test_sum_check.py", "@cases(TINY,", "@cases(ORDINARY,", False, "absolute_tolerance costs points in []"),
+        (
+            "solutions/master.md",
+            "joint = alpha * beta",
+            "joint = alpha * beta * beta",
+            True,
+            "FAILED Both references",
+        ),
+        (
+            "solutions/master.md",
+            "Mind the sign.",
+            "np.argmax(np.abs(smoothed - filtered))",
+            True,
+            "the solution of filtered",
+        ),
+        (
+            "grader/checks/test_sum_check.py",
+            "@cases(TINY,",
+            "@cases(ORDINARY,",
+            False,
+            "absolute_tolerance costs points in []",
+        ),
     ],
-)  # fmt: skip
+)
 def test_validate_fails_with_the_cause(project, file, old, new, rebuild, cause):
     replace_in(project / file, old, new)
     if rebuild:

@@ -11,9 +11,20 @@ from pathlib import Path
 import psutil
 import pytest
 from classroom import (
-    BLANK, COMMAND, RIGHT, TRANSPOSED, cli, copy_of_project, grade, grade_files, sandbox_flags,
-    snapshot, with_cells, write, zipped,
-)  # fmt: skip
+    BLANK,
+    COMMAND,
+    RIGHT,
+    TRANSPOSED,
+    cli,
+    copy_of_project,
+    grade,
+    grade_files,
+    sandbox_flags,
+    snapshot,
+    with_cells,
+    write,
+    zipped,
+)
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 

@@ -84,7 +84,11 @@ def test_never_praises_a_wrong_function(desk, item):
 @pytest.mark.parametrize(
     ("item", "source", "says"),
     [
-        ("backward", "def backward(A, B, obs): raise NotImplementedError", "○ backward: not started"),
+        (
+            "backward",
+            "def backward(A, B, obs): raise NotImplementedError",
+            "○ backward: not started",
+        ),
         ("backward", "del backward", "Run the cell"),
         ("backward", "backward = backward(A, B, obs)", "no longer a function"),
         ("backward", "def backward(A, B, obs): return obs[99]", "IndexError"),
@@ -92,16 +96,28 @@ def test_never_praises_a_wrong_function(desk, item):
         ("backward", "def backward(A, B, obs): return np.ones(3)", "shape (3,)"),
         ("backward", "def backward(A, B, obs): return np.ones((3, 2)) / 7", "day 1 (index 0)"),
         ("backward", "def backward_step(*args): return [0, 1]", "Sort out backward_step first"),
-        ("backward", answer_cells()["backward"].replace("len(obs)", "3"), "works for the worked example, but"),
-        ("backward", "lab.PATIENCE = 0.1\ndef backward(A, B, obs):\n while True:\n  x = 1", "loop end"),
+        (
+            "backward",
+            answer_cells()["backward"].replace("len(obs)", "3"),
+            "works for the worked example, but",
+        ),
+        (
+            "backward",
+            "lab.PATIENCE = 0.1\ndef backward(A, B, obs):\n while True:\n  x = 1",
+            "loop end",
+        ),
         ("backward", "lab.PATIENCE = 0.1\ndef backward(A, B, obs):\n while True: pass", "loop end"),
-        ("sum_check", answer_cells()["sum_check"].replace("allclose(totals,", "allclose(totals[:-1],"), "True instead of False"),
+        (
+            "sum_check",
+            answer_cells()["sum_check"].replace("allclose(totals,", "allclose(totals[:-1],"),
+            "True instead of False",
+        ),
         ("terms", "terms['alpha'] = 'd'", "This concerns: alpha, beta."),
         ("smoothing_adds", "smoothing_adds['d'] = None", "This concerns: d."),
         ("why_differ", "flip = [BIG] * 9", "1 to 8 entries"),
         ("why_differ", "why_differ, flip = '', []", "not started"),
     ],
-)  # fmt: skip
+)
 def test_says_what_is_off(desk, item, source, says):
     assert says in desk.check(item, source)
 

@@ -39,9 +39,18 @@ SAVED = {
     "unicode.txt": GERMAN.replace(";", "\t").encode("utf-16"),
     "mac.csv": CLEAN.replace("\n", "\r").replace("ö", "o\u0308"),
     "titled.csv": "sep=;\nBlatt 3, Korrekturen;;;\n;;;\n" + GERMAN.replace("\r\n", "\r\n;;;\r\n"),
-    "typed.csv": ' Item , STUDENT,Points , comment\n\nBackward , jörg, 7.5, "schön, fast"\ntotal,815,-10\n',
-    "book.xlsx": workbook(["Title"], [], [None, *HEADER.split(",")], [None, "Jörg", "backward", 7.5, "schön, fast"], [None, 815, "late", 10]),
-}  # fmt: skip
+    "pandas.csv": CLEAN.replace("0815", "815.0").replace("7.5", "7.5E+00"),
+    "typed.csv": (
+        ' Item , STUDENT,Points , comment\n\nBackward , jörg, 7.5, "schön, fast"\ntotal,815,-10\n'
+    ),
+    "book.xlsx": workbook(
+        ["Title"],
+        [],
+        [None, *HEADER.split(",")],
+        [None, "Jörg", "backward", 7.5, "schön, fast"],
+        [None, 815, "late", 10],
+    ),
+}
 
 
 @pytest.mark.parametrize("name", SAVED)

@@ -8,8 +8,8 @@ KEY = reference().terms
 FORM = Matching(list(KEY), "abcdefg")
 ABOUT = About(
     revisit=Text(
-        "für jede Größe: Wovon ist sie die Wahrscheinlichkeit, und was ist dabei gegeben?",
-        "for each quantity, what it is the probability of, and what is taken as given.",
+        "wovon jede Größe die Wahrscheinlichkeit ist und was dabei als gegeben gilt.",
+        "what each quantity is the probability of, and what it takes as given.",
     ),
     explanation=Text(
         "Alpha und Beta sind Wahrscheinlichkeiten von Beobachtungen: Alpha gemeinsam mit dem "

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 _WORDS = Path(__file__).with_name("words.toml")
-_UNPRINTABLE = re.compile(
+UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
 )
 
@@ -33,7 +33,7 @@ def say(section: str, key: str, /, **details: object) -> Text:
 
 def printable(text: str) -> str:
     """Replace what a terminal would obey, or a file format reject, instead of showing it."""
-    return _UNPRINTABLE.sub("\ufffd", text)
+    return UNPRINTABLE.sub("\ufffd", text)
 
 
 def number(value: float, language: str = "en") -> str:

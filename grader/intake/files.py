@@ -15,6 +15,7 @@ from urllib.parse import quote
 
 import msgspec
 
+from grader.definition.words import UNPRINTABLE
 from grader.errors import Unreadable
 
 FILE_MB = 100
@@ -61,11 +62,10 @@ class File(msgspec.Struct, frozen=True):
 
 
 def tidy(name: str) -> str:
-    """One spelling for each umlaut, and escapes for what cannot be printed."""
-    name = unicodedata.normalize("NFC", name)
-    if name.isprintable():
-        return name
-    return "".join(c if c.isprintable() else quote(c, errors="surrogateescape") for c in name)
+    """One spelling for each umlaut and space, in any locale; escapes for the unprintable."""
+    as_utf8 = name.encode(errors="surrogateescape").decode(errors="surrogateescape")
+    name = re.sub(r"\s", " ", unicodedata.normalize("NFC", as_utf8))
+    return UNPRINTABLE.sub(lambda found: quote(found[0], errors="surrogateescape"), name)
 
 
 def on_disk(path: Path, parts: tuple[str, ...]) -> File:

@@ -8,10 +8,10 @@ from typing import Any
 
 import msgspec
 
+from grader.decoding import decode
 from grader.definition import paths
 from grader.definition.editions import HELPERS_BEGIN, HELPERS_END, display_cells, shipped_cells
 from grader.errors import Unreadable
-from grader.decoding import decode
 
 CODE_MB = 2
 CELLS = 5000

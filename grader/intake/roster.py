@@ -94,6 +94,15 @@ class Roster:
             matches[submission.student] = groups.get(fold(submission.name), alone)
         return matches
 
+    def absent(self, matches: Mapping[str, list[Person]]) -> dict[str, Person]:
+        """Who has no submission, each under an id that no submission has."""
+        present = {person for people in matches.values() for person in people}
+        return {
+            f"{student} (roster)" if student in matches else student: person
+            for student, person in self.people.items()
+            if person not in present
+        }
+
     def could_be(self, person: Person, submission: Submission) -> bool:
         """Whether the same id can be trusted to mean the same person."""
         return True

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from grader.errors import Refusal
 from grader.decoding import decode
+from grader.errors import Refusal
 
 TABLE_MB = 20
 _TITLE_ROWS = 30
@@ -40,7 +40,7 @@ class Row:
         text = self[column].replace("\u2212", "-").replace("\u2013", "-").replace(" ", "")
         if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text):
             raise self.refusal(f"{text!r} could be thousands; write at most two decimals.")
-        if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)", text):
+        if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([Ee][+-]?\d\d?)?", text):
             raise self.refusal(f"{self[column]!r} under {column} is not a number.")
         return float(text.replace(",", "."))
 
@@ -123,5 +123,5 @@ def _readings(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
 
 
 def _text(cell: object) -> str:
-    text = f"{cell:.15g}" if isinstance(cell, float) else str(cell)
+    text = re.sub(r"^(\d+)\.0$", r"\1", str(cell))  # an id that has passed through a float
     return unicodedata.normalize("NFC", text).strip().strip("\ufeff\u200b")

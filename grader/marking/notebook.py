@@ -57,14 +57,9 @@ class Marking:
                 if done.student.never_returns:
                     kernel.banned += done.item.names
             faulty = {item for item, done in attempts.items() if done.failures}
-            for item in items:
-                own = [loaded.answers[name] for name in item.names if name in loaded.answers]
-                if (
-                    item.id in faulty
-                    and item.about.builds_on
-                    and any(a.draws_on_others for a in own)
-                ):
-                    attempts[item.id] = self._follow_through(attempts[item.id], kernel, faulty)
+            for item, done in attempts.items():
+                if _may_suffer_from_others(done, faulty):
+                    attempts[item] = self._follow_through(done, kernel, faulty)
 
         results: dict[str, ItemResult] = {}
         for lent, group in groupby(sorted(attempts.values(), key=_lendable), key=_lendable):
@@ -133,3 +128,13 @@ class Marking:
 
 def _lendable(done: Attempt) -> list[str]:
     return list(done.item.about.builds_on) if done.lent else []
+
+
+def _may_suffer_from_others(done: Attempt, faulty: set[str]) -> bool:
+    """Even a function with full marks can harm its caller, by changing its arguments."""
+    builds_on, answers = done.item.about.builds_on, done.student.loaded.answers
+    if done.student.never_returns and faulty.isdisjoint(builds_on):
+        return False  # the loop is its own, and one limit is enough
+    draws_on_others = any(answers[n].draws_on_others for n in done.item.names if n in answers)
+    lacks_a_name = any(fault.name == "NameError" for fault in done.faults)
+    return bool(done.failures and builds_on and (draws_on_others or lacks_a_name))

@@ -3,7 +3,7 @@
 import traceback
 
 from grader.definition.lab import Lab
-from grader.definition.words import Text, say
+from grader.definition.words import Text, printable, say
 from grader.errors import Unreadable
 from grader.intake.hand_in import HandIn, open_hand_in
 from grader.intake.students import Submission
@@ -34,7 +34,7 @@ def blank_result(submission: Submission) -> Result:
 def our_error(submission: Submission, what: str) -> Result:
     result = blank_result(submission)
     result.status = "error"
-    result.notes.append(f"The grader failed, not the student: {what}")
+    result.notes.append(f"The grader failed, not the student: {printable(what)}")
     return result
 
 

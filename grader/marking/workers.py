@@ -24,6 +24,8 @@ from grader.marking.results import Result
 from grader.marking.submission import mark_submission, our_error
 from grader.runner.launch import ConfinedLauncher, Launcher, kill_with_descendants
 
+_MOST_JOBS = 60  # Windows cannot wait on more pipes
+
 
 @dataclass(frozen=True)
 class Setup:
@@ -51,7 +53,7 @@ def mark_all(submissions: Sequence[Submission], setup: Setup) -> Generator[tuple
     can_fork = setup.sandbox is not False and psutil.LINUX
     context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
     cores = psutil.Process().cpu_affinity() if psutil.LINUX else range(os.cpu_count() or 1)
-    jobs = min(setup.jobs or len(cores), len(submissions))
+    jobs = min(setup.jobs or len(cores), len(submissions), _MOST_JOBS)
     waiting = list(enumerate(submissions))[::-1]
     workers: dict[Any, multiprocessing.Process] = {}
     busy: dict[Any, int] = {}

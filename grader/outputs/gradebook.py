@@ -74,10 +74,10 @@ def _enter(db: sql.Connection, graded: Sequence[Graded], record: Record) -> tupl
         raise LookupError("its graded cells are not the rubric's items; release the course again.")
     maxima = {cell.id: cell.max_score for cell in rows("grade_cells")}
 
-    results = {each.result.student: each.result for each in graded}
+    results = {Path(each.submission.handle).parent.name: each for each in graded}
     upsert("student", ["id"], [{"id": student} for student in results])
     owner = {"assignment_id": notebook.assignment_id}
-    stamps = [owner | {"student_id": e.result.student, "timestamp": _time(e)} for e in graded]
+    stamps = [owner | {"student_id": k, "timestamp": _time(each)} for k, each in results.items()]
     upsert("submitted_assignment", ["assignment_id", "student_id"], stamps)
     sent = {
         r.id: results[r.student_id]
@@ -94,8 +94,9 @@ def _enter(db: sql.Connection, graded: Sequence[Graded], record: Record) -> tupl
     )
     grades, comments, penalties = [], [], []
     for row in rows("submitted_notebook", notebook_id=notebook.id):
-        if not (result := sent.get(row.assignment_id)):
+        if not (each := sent.get(row.assignment_id)):
             continue
+        result = each.result
         for item, info in zip(result.items, record.items, strict=True):
             cell = cells["GradeCell", item.id]
             score = round(item.points * maxima[cell] / (info.points or 1), 6)
@@ -108,7 +109,7 @@ def _enter(db: sql.Connection, graded: Sequence[Graded], record: Record) -> tupl
             if kind == "SolutionCell"
         ]
         deducted = scale * (sum(item.points for item in result.items) - (result.total or 0))
-        if result.deductions or row.late_submission_penalty:
+        if result.deductions or each.had_deduction:  # else a penalty there is nbgrader's own
             penalty = {"late_submission_penalty": round(deducted, 6)}
             penalties.append({key: getattr(row, key) for key in keys} | penalty)
     upsert("grade", ["cell_id", "notebook_id"], grades)

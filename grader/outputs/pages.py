@@ -1,6 +1,7 @@
 """The students' feedback, as a page and as text, and the instructor's report."""
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from functools import cache, partial
@@ -40,7 +41,9 @@ def name_pages(results: Sequence[Result]) -> None:
     taken = set()
     for result in results:
         if result.status != "missing" or result.items:
-            stem = _FORBIDDEN.sub("_", result.student).encode()[:200].decode(errors="ignore")
+            encoding = sys.getfilesystemencoding()
+            stem = result.student.encode(encoding, "replace").decode(encoding)
+            stem = _FORBIDDEN.sub("_", stem).encode()[:200].decode(errors="ignore")
             name, count = stem, 1
             while name.casefold() in taken:
                 count += 1

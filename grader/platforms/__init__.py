@@ -25,6 +25,7 @@ class Graded:
     submission: Submission
     result: Result
     page: bytes
+    had_deduction: bool  # in the last run
 
 
 class Platform:
@@ -79,7 +80,9 @@ def read_roster(path: Path, download: Platform) -> Roster:
     for platform in known_platforms():
         if roster := platform.read_roster(sheets):
             if type(download) not in (type(platform), Platform):
-                raise Refusal(f"{path} goes with a {platform.name}, not with a {download.name}.")
+                raise Refusal(
+                    f"{path} is for another platform ({platform.name}, not {download.name})."
+                )
             return roster
     return plain_roster(sheets)
 

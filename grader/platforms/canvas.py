@@ -83,6 +83,8 @@ class Gradebook(Roster):
                 self.maximum = row.number("assignment")
                 if self.maximum <= 0:
                     raise row.refusal("the assignment is worth no points in Canvas.")
+            elif re.search(r"\d", row["assignment"]):
+                raise row.refusal("a number, but neither an ID nor the label Points Possible.")
         super().__init__(people)
 
     def fill_in(self, totals: Mapping[Person, float], maximum: float) -> Upload:

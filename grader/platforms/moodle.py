@@ -58,13 +58,11 @@ class Worksheet(Roster):
         self.maxima = {person: _maximum(person.row) for person in self.people.values()}
 
     def could_be(self, person: Person, submission: Submission) -> bool:
-        # A group's number can equal a participant's.
-        words = (
-            [*re.findall(r"\w+", person.name), person.group] if person.name or person.group else []
-        )
-        if not words or not submission.name:
+        """In a group assignment, the number may be a group's and equal a participant's."""
+        words = [*re.findall(r"\w+", person.name), person.group, "Participant", "Teilnehmer"]
+        if not person.group or not submission.name:
             return True
-        return any(word and fold(word) in fold(submission.name) for word in words)
+        return any(fold(word) in fold(submission.name) for word in words)
 
     def fill_in(self, totals: Mapping[Person, float], maximum: float) -> Upload:
         header = list(self.table.header)

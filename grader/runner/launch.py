@@ -47,8 +47,9 @@ class Launcher:
             with suppress(OSError), process:
                 pass
 
-        startup_cpu = sum(psutil.Process(process.pid).cpu_times()[:2])
-        return Child(process.pid, Channel(process.stdout, process.stdin), end, startup_cpu)
+        pid = int.from_bytes(process.stdout.read(4))  # on Windows, `process` only launches it
+        startup_cpu = sum(psutil.Process(pid).cpu_times()[:2])
+        return Child(pid, Channel(process.stdout, process.stdin), end, startup_cpu)
 
     def empty_scratch(self) -> None:
         for entry in self.scratch.iterdir():

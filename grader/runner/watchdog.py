@@ -19,6 +19,7 @@ from grader.runner.wire import Kind
 INTERVAL = 0.05
 THREADS = 64
 FILES = 1000
+_GROWTHS_FORGIVEN = 4
 
 
 @dataclass
@@ -37,6 +38,22 @@ class Budget:
         return self.spent > self.limits.total_seconds
 
 
+class _Gauge:
+    """Space outlasts the step that took it, so only a step seen taking more is to blame."""
+
+    def __init__(self) -> None:
+        self.share = 0.0
+        self.growths = 0
+
+    def is_overrun(self, share: float, is_same_step: bool) -> bool:
+        """`share` is the part of the limit that is in use."""
+        has_grown = share > max(1, self.share + 0.05)
+        if has_grown or share < self.share:
+            self.share = share
+        self.growths += has_grown
+        return has_grown and (is_same_step or self.growths > _GROWTHS_FORGIVEN)
+
+
 class Watchdog(threading.Thread):
     def __init__(self, child: Child, budget: Budget, scratch: Path) -> None:
         super().__init__(daemon=True)
@@ -53,43 +70,46 @@ class Watchdog(threading.Thread):
         self.join()
 
     def run(self) -> None:
-        limits = self.budget.limits
+        limits, memory, disk = self.budget.limits, _Gauge(), _Gauge()
         step: object = None
         cpu, computed, slept, elapsed = self.child.startup_cpu, 0.0, 0.0, 0.0
         while not self._dismissed.wait(INTERVAL):
             try:
                 process = psutil.Process(self.child.pid)
                 before, cpu = cpu, sum(process.cpu_times()[:2])
-                is_asleep = process.status() == psutil.STATUS_SLEEPING
-                memory, threads = process.memory_info().rss, process.num_threads()
+                # Other systems report every live process as running.
+                is_asleep = process.status() == "sleeping" if psutil.LINUX else cpu == before
+                held = process.memory_info().rss / (limits.memory_mb << 20)
+                held = max(held, process.num_threads() / THREADS)
             except psutil.Error:
                 return
+            stored = self._scratch_share()
             waited = INTERVAL if is_asleep and self.step else 0.0
             self.budget.spent += cpu - before + waited
-            if self.step is None or self.step is not step:
-                step, computed, slept, elapsed = self.step, 0.0, 0.0, 0.0
-            else:
+            if is_same_step := self.step is not None and self.step is step:
                 computed, slept = computed + cpu - before, slept + waited
                 elapsed += INTERVAL  # not the clock, which runs on while a laptop is suspended
+            else:
+                step, computed, slept, elapsed = self.step, 0.0, 0.0, 0.0
             passed: dict[Kind, bool] = {
-                "memory": memory > limits.memory_mb << 20 or threads > THREADS,
-                "disk": self._scratch_is_full(),
+                "memory": memory.is_overrun(held, is_same_step),
+                "disk": disk.is_overrun(stored, is_same_step),
                 "cpu": computed > limits.cpu_seconds,
                 "sleep": slept > limits.sleep_seconds,
                 "wall": elapsed > limits.wall_seconds,
                 "total": self.budget.is_spent,
             }
             self.tripped = next((kind for kind in passed if passed[kind]), None)
+            if self.tripped == "wall":  # a child that neither computes nor sleeps must pay too
+                self.budget.spent += limits.total_seconds / 3
             if self.tripped:
-                self.budget.spent += limits.wall_seconds / 3 * (self.tripped == "wall")
                 kill_with_descendants(self.child.pid)
                 return
 
-    def _scratch_is_full(self) -> bool:
-        size = 0
-        for count, entry in enumerate(os.scandir(self.scratch)):
-            with suppress(OSError):
-                size += entry.stat().st_size
-            if count >= FILES or size > self.budget.limits.scratch_mb << 20:
-                return True
-        return False
+    def _scratch_share(self) -> float:
+        sizes = []
+        with suppress(OSError):
+            for entry in list(os.scandir(self.scratch)):
+                with suppress(OSError):
+                    sizes.append(entry.stat().st_size)
+        return max(sum(sizes) / (self.budget.limits.scratch_mb << 20), len(sizes) / FILES)

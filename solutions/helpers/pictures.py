@@ -139,15 +139,12 @@ def show_revision(series: Sequence[int]) -> None:
     days, axes = range(1, len(obs) + 1), figure(8, 3.6)
     axes.plot(days, filtered, label=label("filtered"), **FILTERED)
     axes.plot(days, smoothed, label=label("smoothed"), **SMOOTHED)
-    for t in range(len(obs) if len(obs) <= 12 else 0):
-        for p, other, colour in [
-            (filtered[t], smoothed[t], BLUE),
-            (smoothed[t], filtered[t], ORANGE),
-        ]:
-            offset = 7, 6 if p > other else -13
-            axes.annotate(
-                decimal(p), (t + 1, p), offset, textcoords="offset points", color=colour, size=9
-            )
+    figures = {"textcoords": "offset points", "ha": "center", "size": 9, "color": INK}
+    for t in days if len(obs) <= 12 else ():
+        low, high = sorted([filtered[t - 1], smoothed[t - 1]])
+        axes.annotate(decimal(high), (t, high), (0, 8), **figures)
+        if decimal(low) != decimal(high):
+            axes.annotate(decimal(low), (t, low), (0, -15), **figures)
     ends = filtered[int(day)], smoothed[int(day)]
     revision = label("revision", day=int(day) + 1, size=decimal(max(ends) - min(ends)))
     axes.plot([day + 1] * 2, ends, color=INK, linewidth=3, zorder=1, label=revision)

@@ -41,7 +41,7 @@ class Answers:
             return False  # the name was reused for a scratch calculation
         return not callable(value) and not _is_blank(value)
 
-    def finish(self, given: set[str]) -> dict[str, Answer]:
+    def finish(self, given: set[str], failed: set[str]) -> dict[str, Answer]:
         """Undo `sum = 0` and `f = f(x)` where the notebook calls that name; list the answers."""
         source = "\n".join(self.load.cells)
         for name in self.namespace.keys() | self.tools:
@@ -53,7 +53,7 @@ class Answers:
             if re.search(rf"(?<![\w.]){re.escape(name)}{use}", source):
                 self.namespace[name] = tool
         self.namespace.update(self.latest)
-        own = (set(self.namespace) - given).union(self.load.functions)
+        own = (set(self.namespace) - given).union(self.load.functions, failed)
         return {
             name: Answer(*place, draws_on_others=bool(self.mentions[name] & own - {name}))
             for name, place in self.places.items()

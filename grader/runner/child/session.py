@@ -56,7 +56,7 @@ class Session:
         given = set(self.namespace)
         for cell in range(1, len(self.load.cells)):
             self._run_cell(cell)
-        return Loaded(self.answers.finish(given), self._faults_of_answers())
+        return Loaded(self.answers.finish(given, set(self.faults)), self._faults_of_answers())
 
     def _faults_of_answers(self) -> dict[str, Fault]:
         names = self.load.functions + self.load.values

@@ -13,7 +13,7 @@ def main(plots: bool) -> None:
         with open(os.devnull, "r+b") as nowhere:
             for descriptor in range(3):
                 os.dup2(nowhere.fileno(), descriptor)
-        outgoing.write(b"ready")
+        outgoing.write(b"ready" + os.getpid().to_bytes(4))
         outgoing.flush()
         session.serve(Channel(incoming, outgoing))
 
