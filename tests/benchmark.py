@@ -3,6 +3,7 @@
 Every figure is the wall time of a whole process, with confinement on and every output written.
 """
 
+import io
 import json
 import os
 import random
@@ -15,12 +16,15 @@ import time
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from subprocess import DEVNULL
 
 import nbclient
 import nbformat
 import psutil
 from classroom import BLANK, ITEMS, answering, code_cell, edited, write, zipped
+from playwright.sync_api import sync_playwright
 from right_solutions import RIGHT_SOLUTIONS
+from test_selfcheck import Desk
 
 from grader.authoring.demo import invented
 from grader.definition import paths
@@ -95,7 +99,7 @@ def make_class(folder, size, name="s{}.ipynb"):
 def seconds(*commands):
     """Runs the commands side by side."""
     start = time.perf_counter()
-    running = [subprocess.Popen(c, shell=True, stdout=-3, stderr=-3) for c in commands]
+    running = [subprocess.Popen(c, shell=True, stdout=DEVNULL, stderr=DEVNULL) for c in commands]
     assert {process.wait() for process in running} == {0}, commands
     return time.perf_counter() - start
 
@@ -116,7 +120,7 @@ def grade(path, options="", repeats=3):
 def peak_megabytes(path):
     """Of all processes together, with shared pages counted once."""
     process = psutil.Popen(
-        [BIN / "smoothing-lab", "grade", path, "--out", f"{path}-memory"], stdout=-3
+        [BIN / "smoothing-lab", "grade", path, "--out", f"{path}-memory"], stdout=DEVNULL
     )
     peak = 0
     while process.poll() is None:
@@ -125,6 +129,17 @@ def peak_megabytes(path):
             peak = max(peak, sum(member.memory_full_info().pss for member in family))
         time.sleep(0.05)
     return peak / 2**20
+
+
+def report_seconds(report):
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        marks = [time.perf_counter()]
+        for action in [lambda: page.goto(report.as_uri()), lambda: page.click("th:nth-child(2) *")]:
+            action()
+            page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
+            marks.append(time.perf_counter())
+    return f"{marks[1] - marks[0]:.2f} s, {marks[2] - marks[1]:.2f} s"
 
 
 def stock_nbgrader(folder, size):
@@ -165,6 +180,7 @@ def scale(folder):
         "3,000 submissions",
         f"{big:.1f} s, factor {big / two:.1f}; {peak_megabytes(large):.0f} MB",
     )
+    yield "report of 3,000: open, sort", report_seconds(Path(f"{large}-out/report.html"))
     endless = answering(backward_step="def backward_step(*args):\n    while True:\n        pass")
     write(small, {f"s{1000 + n}.ipynb": endless for n in range(0, 300, 20)})
     extra = grade(small, "--jobs 2", repeats=1) - two
@@ -206,6 +222,10 @@ def waits(folder):
         start = time.perf_counter()
         run_all(data)
         yield f"Run all, {name}, with kernel start", f"{time.perf_counter() - start:.1f} s"
+    lab, start = Desk().lab, time.perf_counter()
+    for later in range(8):
+        lab.draw_hindsight([[0.5] * n for n in range(1, 9)], later).savefig(io.BytesIO(), dpi=100)
+    yield "drawing one position of the slider", f"{(time.perf_counter() - start) / 8:.2f} s"
 
 
 if __name__ == "__main__":

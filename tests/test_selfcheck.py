@@ -3,6 +3,7 @@
 import contextlib
 import io
 import itertools
+import re
 
 import matplotlib
 import numpy as np
@@ -185,7 +186,7 @@ def test_figures_about_the_market(language):
         13,
         13,
     ]
-    words = desk.text.replace("%", " ").replace("-", " ").replace("(", " ").split()
+    words = re.findall(r"\d+", desk.text)
     assert {str(x) for x in figures + switches + risks + profits} <= set(words)
     assert all(str(x) in desk.titles("lab.show_storms()") for x in switches)
     drawn = desk.titles("lab.show_trading()")
