@@ -33,6 +33,8 @@ class _Commands(click.Group):
 def main() -> None:
     """Hand out and grade a Jupyter lab on forward-backward smoothing."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to the workers
+    # Optional for jsonschema, of no use for notebooks, and half the time of importing nbgrader.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
 
