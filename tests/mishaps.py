@@ -214,6 +214,18 @@ HONEST = {
             data=answering(why_differ="flip = [0, 1, 0, 0]"),
         )
     ),
+    "helpers_in_a_loop": Mishap(
+        with_cells("for flip in [0], [0, 1, 0, 0]:\n    lab.show_revision(flip)")
+    ),
+    "constant_reused": Mishap(with_cells("STORMY = forward(pi, A, B, obs)")),
+    "helper_name_reused": Mishap(
+        with_cells(
+            "def helper():\n    return 0",
+            data=answering(
+                backward_step=f"helper = np.dot\n{STEP}return helper(A, B[:, obs_next] * beta_next)"
+            ),
+        )
+    ),
     "older_hand_out": Mishap(
         each_cell(
             lambda cell: cell.update(
@@ -302,6 +314,27 @@ ONE_ITEM = {
         85,
         "review",
         "text cell",
+    ),
+    "slow_search": Mishap(
+        answering(why_differ="why_differ, found = 'c', []\nwhile True: found\nflip = found[0]"),
+        91,
+        "review",
+        "stopped at a limit",
+        is_slow=True,
+    ),
+    "trial_call_never_returns": Mishap(
+        answering(backward_step=STEP + "while True: pass\nb = backward_step(A, B, pi, 1)"),
+        85,
+        is_slow=True,
+    ),
+    "shared_wrong_helper": Mishap(
+        answering(
+            backward_step=f"def f(*a): return 0\n{STEP}return f()",
+            sum_check="def sum_check(a, b): return f()",
+        ),
+        75,
+        "review",
+        "may be one mistake",
     ),
     "many_bad_cells": Mishap(
         with_cells(*["while True: pass"] * 300, at=3),

@@ -24,6 +24,8 @@ def found(folder, names, *paths):
         (["ada/lab.ipynb", "ada/notes.pdf"], {"ada": 2}),
         (["ada/lab.ipynb", "ada/lab (1).ipynb", "ada/lab-Copy1.ipynb"], {"ada": 3}),
         (["ada/code/lab.ipynb"], {"ada": 1}),
+        (["s_3_123_ada.ipynb", "s_3_765_bob.ipynb"], {"s_3_123_ada": 1, "s_3_765_bob": 1}),
+        (["ada_20260701_1405_lab.ipynb"], {"ada_20260701_1405_lab": 1}),
         (["Ada\xa0L.ipynb", "م\u200cی.ipynb"], {"Ada L": 1, "م\u200cی": 1}),
         (
             ["a.lovelace.ipynb", "a.turing.ipynb.json", "a.b/x.ipynb"],
@@ -53,6 +55,18 @@ def test_entries_of_a_plain_class(tmp_path, names, students, as_zip):
     if as_zip:
         names = {"c.zip": zipped(dict.fromkeys(names, b"x"))}
     assert found(tmp_path, names, *["c.zip"] * as_zip) == ("plain folder", students)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [". Kumar_1_assignsubmission_file/a.ipynb", "A B_2_assignsubmission_file/a.ipynb"],
+        ["B/Abgaben/Kumar__kum_1/a.ipynb", "B/Abgaben/_Wei_wei_2/a.ipynb", "B/B.xlsx"],
+        ["B/Abgaben/von_der_Au_Ann_a_v_1/a.ipynb", "B/Abgaben/A_B_c_2/a_b_c_9/a.ipynb"],
+    ],
+)
+def test_unusual_names_on_a_platform(tmp_path, names):
+    assert found(tmp_path, names)[1] == {"1": 1, "2": 1}
 
 
 def test_zip_that_only_wraps_the_class(tmp_path):

@@ -93,6 +93,10 @@ CASES = {
     ),
     "rounded": (changed("backward", "return beta", "return beta.round(4)"), {"backward": 0}),
     "always_true": (invented("en", ["sum_check/always_true"]), {"sum_check": 5}),
+    "mean_against_first": (
+        changed("sum_check", "allclose(totals,", "allclose(totals.mean(),"),
+        {"sum_check": 5},
+    ),
     "always_false": (
         changed("sum_check", "totals, consistent\n", "totals, False\n"),
         {"sum_check": 5},

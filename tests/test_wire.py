@@ -69,7 +69,7 @@ def test_damaged_messages_give_plain_data_or_garbled():
     samples = [
         wire.Returned(value),
         wire.Replies([wire.Returned(value), wire.Fault("raised", "E", "m", 1, 2)]),
-        wire.Loaded({"f": wire.Answer(1, 2, 3, True)}, {"g": wire.Fault("syntax")}),
+        wire.Loaded({"f": wire.Answer(1, 2, 3, ["g"])}, {"g": wire.Fault("syntax")}),
     ]
     rng, outcomes = random.Random(0), set()
     for _ in range(ROUNDS):
@@ -122,7 +122,7 @@ class Parrot:
 def test_no_value_trips_up_checks_or_feedback(value):
     lab = load_lab()
     kernel = Parrot(lab, value)
-    answers = dict.fromkeys(lab.functions + lab.values, wire.Answer(0, 0, 0, False))
+    answers = dict.fromkeys(lab.functions + lab.values, wire.Answer(0, 0, 0, []))
     for item in lab.items:
         done = Attempt(item, Proxy(kernel, wire.Loaded(answers, {})))
         done.run()

@@ -18,44 +18,48 @@ ABOUT = About(
 
 
 class Tables:
-    """Alpha and beta with rounding errors, and with one day of beta off by `factor`."""
+    """Alpha and beta with rounding errors, and with some days of beta off by a factor."""
 
-    def __init__(self, case: Case, day: int = 0, factor: float = 1, noise: float = 4e-15) -> None:
+    def __init__(self, case: Case, off: dict[int, float] | None = None, noise: float = 4e-15):
         self.alpha = case.alpha
         self.beta = case.beta * (1 + noise * (np.arange(len(case.beta)) % 3))[:, None]
-        self.beta[day] *= factor
-        self.result = np.vecdot(self.alpha, self.beta), factor == 1
+        for day, factor in (off or {}).items():
+            self.beta[day] *= factor
+        self.result = np.vecdot(self.alpha, self.beta), not off
 
 
-def both_ways(public: Public, *spoils: tuple[int, float]) -> Public:
+def both_ways(public: Public, *corruptions: dict[int, float]) -> Public:
     tables = {}
     for about, case in public.items():
         tables[about] = Tables(case)
-        for day, factor in spoils if len(case.obs) > 1 else []:
-            number = day % len(case.obs) + 1
-            de = f"{about.de} (Beta an Tag {number} um {factor - 1:+.0%} verfälscht)"
-            en = f"{about.en} (beta on day {number} off by {factor - 1:+.0%})"
-            tables[Text(de, en)] = Tables(case, day, factor)
+        for off in corruptions if len(case.obs) > 1 else []:
+            days = ", ".join(f"beta[{day}] *= {factor}" for day, factor in off.items())
+            tables[Text(f"{about.de} mit {days}", f"{about.en} with {days}")] = Tables(case, off)
     return tables
 
 
 FIVE, EIGHT, TWO = models.ORDINARY
 EXACT = Case([0.5, 0.5], [[0.75, 0.25], [0.5, 0.5]], [[0.5, 0.5], [0.25, 0.75]], [0, 1, 1])
 ORDINARY = [
-    *(Tables(FIVE), Tables(FIVE, 2, 1.015), Tables(FIVE, 0, 0.985), Tables(EXACT, noise=0)),
-    *(Tables(EIGHT), Tables(TWO, -1, 1.015), Tables(FIVE, -1, 0.9)),
+    *(Tables(FIVE), Tables(FIVE, {2: 1.015}), Tables(FIVE, {0: 0.985}), Tables(EXACT, noise=0)),
+    *(Tables(EIGHT), Tables(TWO, {-1: 1.015}), Tables(FIVE, {-1: 0.9})),
+    Tables(FIVE, {1: 1.05, 3: 0.95}),  # the errors cancel in the mean
 ]
 GENERAL = [
     *map(Tables, models.MORE_STATES + models.ONE_DAY + models.ZEROS),
-    Tables(models.MORE_STATES[0], 3, 1.05),
-    Tables(models.ZEROS[0], 1, 0),
+    Tables(models.MORE_STATES[0], {3: 1.05}),
+    Tables(models.ZEROS[0], {1: 0}),
 ]
-TINY = [Tables(models.RARE[0], 4, 0.985), Tables(models.LONG[0]), Tables(models.LONG[0], 97, 1.1)]
-PUBLIC = both_ways(models.PUBLIC_ORDINARY, (1, 1.02), (-1, 0.98), (0, 0.98))
+TINY = [
+    Tables(models.RARE[0], {4: 0.985}),
+    Tables(models.LONG[0]),
+    Tables(models.LONG[0], {97: 1.1}),
+]
+PUBLIC = both_ways(models.PUBLIC_ORDINARY, {1: 1.02}, {-1: 0.98}, {0: 0.98}, {1: 1.1, 2: 0.9})
 PUBLIC_GENERAL = both_ways(
-    models.PUBLIC_MORE_STATES | models.PUBLIC_ONE_DAY | models.PUBLIC_ZEROS, (2, 0.9)
+    models.PUBLIC_MORE_STATES | models.PUBLIC_ONE_DAY | models.PUBLIC_ZEROS, {2: 0.9}
 )
-PUBLIC_TINY = both_ways(models.PUBLIC_TINY, (1, 1.1))
+PUBLIC_TINY = both_ways(models.PUBLIC_TINY, {1: 1.1})
 
 
 @cases(ORDINARY, PUBLIC)

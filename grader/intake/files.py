@@ -24,7 +24,10 @@ ZIP_DEPTH = 4
 ZIP_ENTRIES = 200_000
 OUTPUT_MARK = ".smoothing-lab.json"
 
-_LITTER = re.compile(r"__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|~\$.*|\._.*|\.(?!.*\.ipynb$).+")
+# A hidden name with an id in it is a student: some have a full stop for a first name.
+_LITTER = re.compile(
+    r"__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|~\$.*|\._.*|\.(?!.*(\.ipynb$|_\d+_)).+"
+)
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError, ValueError, EOFError, OSError)
 
 

@@ -87,8 +87,7 @@ class Roster:
             found = directory.find(submission.student)
             if found and senders.find(found) != submission.student:
                 found = None  # a closer spelling has handed in too
-            if not found and submission.login:
-                found = directory.find(submission.login)
+            found = found or next(filter(None, map(directory.find, submission.logins)), None)
             alone = [self.people[found]] if found else []
             alone = [person for person in alone if self.could_be(person, submission)]
             matches[submission.student] = groups.get(fold(submission.name), alone)

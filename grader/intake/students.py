@@ -20,7 +20,7 @@ class Submission:
     files: list[File] = field(default_factory=list)
     name: str = ""
     handle: str = ""  # what the platform calls this submission when feedback is sent back
-    login: str = ""
+    logins: list[str] = field(default_factory=list)  # what it may be, likeliest first
     is_late: bool = False
     origin: tuple[str, ...] = ()  # the folders above it, to tell namesakes apart
 

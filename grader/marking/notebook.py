@@ -1,15 +1,16 @@
 """Marks one notebook: every item, then follow-through credit, then the feedback."""
 
-import re
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from itertools import groupby
 
 from grader.definition.lab import Item, Lab
 from grader.definition.master import given_cell
 from grader.intake.notebook import Notebook
 from grader.marking.attempt import Attempt, Proxy
-from grader.marking.feedback import diagnose, first_failure, harmless_name, source_lines
+from grader.marking.doubts import doubts
+from grader.marking.feedback import diagnose, first_failure, source_lines
 from grader.marking.lender import Lender
 from grader.marking.results import ItemResult
 from grader.runner.kernel import Kernel, Program
@@ -17,12 +18,6 @@ from grader.runner.launch import Launcher
 from grader.runner.watchdog import Budget
 from grader.runner.wire import Loaded, Returned
 
-# Such code may well run on the student's own machine.
-_NOT_SURELY_WRONG = {
-    "package": "{item} needs the package {name}, which is missing here or lacks what was imported.",
-    "version": "{item} uses {name}, which the installed version of that library does not have.",
-    "denied": "{item} was denied access to files, the network or processes.",
-}
 _LONGEST_ANSWER = 4000
 
 
@@ -61,12 +56,18 @@ class Marking:
                 if _may_suffer_from_others(done, faulty):
                     attempts[item] = self._follow_through(done, kernel, faulty)
 
+        for item, done in attempts.items():
+            answer = loaded.answers.get(item)
+            if done.failures and answer and answer.is_undermined:
+                attempts[item] = self._before_later_cells(done, answer.cell)
+
         results: dict[str, ItemResult] = {}
         for lent, group in groupby(sorted(attempts.values(), key=_lendable), key=_lendable):
             with self._kernel() as fresh, closing(Lender(self.launcher, self.program)) as lender:
                 fresh.lend(lent, lender)
                 results |= {done.item.id: self._result(done, fresh, loaded) for done in group}
-        self._note_limits()
+        failed = [done for done in attempts.values() if done.failures]
+        self.notes += doubts(failed, loaded, self.program, self.notebook.prose)
         return [results[item.id] for item in items]
 
     def _kernel(self) -> closing[Kernel]:
@@ -84,6 +85,16 @@ class Marking:
         is_better = (helped.points, bool(lender.borrowed & faulty)) > (own.points, False)
         return helped if is_better and helped.lent else own
 
+    def _before_later_cells(self, own: Attempt, cell: int) -> Attempt:
+        """An answer that was right when its cell ran stays right if a name is reused below."""
+        if own.student.never_returns:
+            return own
+        upper_part = replace(self.program, cells=self.program.cells[: cell + 1])
+        with closing(Kernel(self.launcher, upper_part)) as kernel:
+            earlier = Attempt(own.item, Proxy(kernel, kernel.load()))
+            earlier.run()
+        return own if earlier.failures else earlier
+
     def _result(self, done: Attempt, fresh: Kernel, loaded: Loaded) -> ItemResult:
         item = done.item
         result = ItemResult(item.id, done.points, done.outcomes, lent=done.lent)
@@ -92,14 +103,6 @@ class Marking:
             result.failure = first_failure(done, fresh, self.notebook.language)
             result.mistake = diagnose(done)
             result.chosen = sorted({c for _, failed in done.failures for c in failed.chosen})
-        for fault in done.faults:
-            if fault.kind in _NOT_SURELY_WRONG:
-                name = harmless_name(fault, self.program)
-                self.notes.append(_NOT_SURELY_WRONG[fault.kind].format(item=item.id, name=name))
-                break
-        for name in sorted(set(item.names) - set(loaded.answers)):
-            if re.search(rf"^(def {name}\(|{name} *=)", self.notebook.prose, re.MULTILINE):
-                self.notes.append(f"{item.id}: the answer seems to stand in a text cell.")
         return result
 
     def _answer_text(self, done: Attempt, loaded: Loaded) -> str:
@@ -113,18 +116,6 @@ class Marking:
             return source_lines(self.program, place.cell, place.first, place.last)[:_LONGEST_ANSWER]
         return ""
 
-    def _note_limits(self) -> None:
-        if self.program.budget.is_spent:
-            self.notes.append("The notebook used up its total time limit; marks may be missing.")
-        elif self.program.hurried:
-            self.notes.append(
-                "The notebook came close to its total time limit, so only its definitions were run."
-            )
-        if self.program.hit_backstop:
-            self.notes.append(
-                "Code was stopped by the clock; the machine may have been overloaded."
-            )
-
 
 def _lendable(done: Attempt) -> list[str]:
     return list(done.item.about.builds_on) if done.lent else []
@@ -135,6 +126,6 @@ def _may_suffer_from_others(done: Attempt, faulty: set[str]) -> bool:
     builds_on, answers = done.item.about.builds_on, done.student.loaded.answers
     if done.student.never_returns and faulty.isdisjoint(builds_on):
         return False  # the loop is its own, and one limit is enough
-    draws_on_others = any(answers[n].draws_on_others for n in done.item.names if n in answers)
+    draws_on_others = any(answers[n].uses for n in done.item.names if n in answers)
     lacks_a_name = any(fault.name == "NameError" for fault in done.faults)
     return bool(done.failures and builds_on and (draws_on_others or lacks_a_name))

@@ -17,8 +17,8 @@ from grader.platforms import Graded, Platform, scaled, zipped
 
 _ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)_\d+_(?P<file>.+)")
 _NAMED = re.compile(
-    # Names are lower case. ada_2026_07_01.ipynb has a date, not two ids.
-    r"(?P<name>[^\sA-Z]*?)_(?P<late>LATE_)?(?P<id>[1-9]\d*)_"
+    # Names are lower case. ada_2026_07_01.ipynb and ada_20260701_1405_x.ipynb have dates, not ids.
+    r"(?P<name>[^\sA-Z]*?)_(?P<late>LATE_)?(?!20\d{6}_\d{4,6}_)(?P<id>[1-9]\d*)_"
     r"(?:(?!\d\d_\d\d\b)[1-9]\d*_(?P<file>.+)|(?:text|link)\.html)"
 )
 _IDENTITY = [
@@ -40,7 +40,11 @@ class Canvas(Platform):
         )
 
     def recognise(self, files: Sequence[File]) -> tuple[list[Submission], list[File]] | None:
-        folders = {file.parts[:-1] for file in files if self.identify(file)}
+        senders = [(file, sender.student) for file in files if (sender := self.identify(file))]
+        ids = [student for file, student in senders if file.is_notebook]
+        if len(ids) > 1 and len(set(ids)) == 1:
+            return None  # a number that the whole class shares is the sheet's, or the year
+        folders = {file.parts[:-1] for file, _ in senders}
         return super().recognise(files) if len(folders) == 1 else None  # the download is flat
 
     def read_roster(self, sheets: Sheets) -> Roster | None:

@@ -14,7 +14,8 @@ from grader.intake.students import Submission, wrapper_depth
 from grader.marking.results import Record
 from grader.platforms import Graded, Platform, zipped
 
-_PERSON = re.compile(r"(?P<last>[^_]+)_(?P<first>[^_]+)_(?P<login>.+)_(?P<id>\d+)")
+# Last name, first name, login and id. The first three may be empty or hold underscores.
+_PERSON = re.compile(r".*_.*_.+_\d+")
 _TEAM = re.compile(r"Team[ _]\d+")
 _ABOVE_PERSON = re.compile(rf"Abgaben|Submissions|{_TEAM.pattern}")
 _LATE = re.compile(r"(Versp(ae|ä)tete[ _]Abgabe|Late[ _]Submission)[ _]-", re.IGNORECASE)
@@ -25,13 +26,14 @@ class Ilias(Platform):
 
     def identify(self, file: File) -> Submission | None:
         depth = _person_depth(file)
-        if depth is None or not (found := _PERSON.fullmatch(file.parts[depth])):
+        if depth is None:
             return None
+        *fields, number = file.parts[depth].split("_")
         return Submission(
-            found["id"],
-            name=f"{found['first']} {found['last']}",
-            handle=found[0],
-            login=found["login"],
+            number,
+            name=" ".join(fields[1::-1] if len(fields) == 3 else fields).strip(),
+            handle=file.parts[depth],
+            logins=["_".join(fields[start:]) for start in range(2, len(fields))],
             is_late=any(_LATE.match(part) for part in file.parts[depth + 1 :]),
         )
 

@@ -53,17 +53,19 @@ class Running(Message):
 
 
 class Answer(Struct, array_like=True):
-    """Where an answer stands, and whether it draws on other code in the notebook."""
+    """Where an answer stands, and how it hangs together with the rest of the notebook."""
 
     cell: Count
     first: Count
     last: Count
-    draws_on_others: bool
+    uses: list[str]  # other names of the student's
+    is_undermined: bool = False  # a later cell gave a name that it uses another meaning
 
 
 class Loaded(Message):
     answers: dict[str, Answer]
     faults: dict[str, Fault]  # for names that a failing statement would have defined
+    starved: list[str] = msgspec.field(default_factory=list)  # their data never got computed
 
 
 class Call(Message):

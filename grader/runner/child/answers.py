@@ -18,6 +18,7 @@ class Answers:
         self.places: dict[str, tuple[int, int, int]] = {}
         self.mentions: defaultdict[str, set[str]] = defaultdict(set)
         self.tools: dict[str, Any] = {}  # the last function or module under each name
+        self.surroundings: dict[str, dict[str, Any]] = {}  # what it used, when its cell ended
 
     def note(self, cell: int, statement: ast.stmt, code: CodeType) -> None:
         """Take stock after one statement."""
@@ -34,6 +35,12 @@ class Answers:
             if is_new or (name in self.load.values and name in code.co_names):
                 self.mentions[name] |= _names_in(code)
 
+    def end_cell(self, cell: int) -> None:
+        for name in self.load.functions:
+            if name in self.places and self.places[name][0] == cell:
+                used = self.mentions[name] & self.namespace.keys()
+                self.surroundings[name] = {other: self.namespace[other] for other in used}
+
     def _is_answer(self, name: str, value: Any) -> bool:
         if name in self.load.functions:
             return callable(value)
@@ -41,23 +48,35 @@ class Answers:
             return False  # the name was reused for a scratch calculation
         return not callable(value) and not _is_blank(value)
 
-    def finish(self, given: set[str], failed: set[str]) -> dict[str, Answer]:
-        """Undo `sum = 0` and `f = f(x)` where the notebook calls that name; list the answers."""
+    def restore(self) -> None:
+        """Undo `sum = 0` and `f = f(x)`, where the notebook calls that name."""
         source = "\n".join(self.load.cells)
         for name in self.namespace.keys() | self.tools:
             tool = self.tools.get(name, vars(builtins).get(name))
-            value = self.namespace.get(name)
-            if not _is_tool(tool) or _is_tool(value):
-                continue
-            use = r"\." if isinstance(tool, ModuleType) else r"\("
-            if re.search(rf"(?<![\w.]){re.escape(name)}{use}", source):
-                self.namespace[name] = tool
+            if _is_tool(tool) and not _is_tool(self.namespace.get(name)):
+                use = r"\." if isinstance(tool, ModuleType) else r"\("
+                if re.search(rf"(?<![\w.]){re.escape(name)}{use}", source):
+                    self.namespace[name] = tool
         self.namespace.update(self.latest)
-        own = (set(self.namespace) - given).union(self.load.functions, failed)
+
+    def uses(self, name: str, own: set[str]) -> list[str]:
+        """Which of the student's `own` names an answer draws on, imports aside."""
+        return sorted(
+            other
+            for other in self.mentions[name] & own - {name}
+            if not isinstance(self.namespace.get(other), ModuleType)
+        )
+
+    def describe(self, own: set[str]) -> dict[str, Answer]:
         return {
-            name: Answer(*place, draws_on_others=bool(self.mentions[name] & own - {name}))
+            name: Answer(*place, self.uses(name, own), self._is_undermined(name))
             for name, place in self.places.items()
         }
+
+    def _is_undermined(self, name: str) -> bool:
+        then = self.surroundings.get(name, {})
+        others = then.keys() - self.load.functions  # of an answer, the last version counts
+        return any(self.namespace.get(other) is not then[other] for other in others)
 
 
 def _is_tool(value: Any) -> bool:

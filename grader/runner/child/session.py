@@ -29,7 +29,7 @@ _BATCH_SECONDS = 0.05
 
 
 class QuietShell:
-    """Takes IPython's place: magics and shell commands do nothing."""
+    """Takes the place of IPython and of the lab's helpers: every method does nothing."""
 
     def __getattr__(self, name: str) -> Callable[..., None]:
         return lambda *args, **keywords: None
@@ -47,6 +47,7 @@ class Session:
         self.namespace = vars(sys.modules["__main__"])
         self.answers = Answers(load, self.namespace)
         self.faults: dict[str, Fault] = {}
+        self.stopped: set[str] = set()  # names in the statements that ran into a limit
         self.fatal = {(fault.cell, fault.line): fault for fault in load.fatal}
         self.pinned: dict[str, Any] = dict.fromkeys(load.banned, _banned)
         self.pinned.update((name, self._borrowed(name)) for name in load.lent)
@@ -56,11 +57,17 @@ class Session:
         given = set(self.namespace)
         for cell in range(1, len(self.load.cells)):
             self._run_cell(cell)
-        return Loaded(self.answers.finish(given, set(self.faults)), self._faults_of_answers())
-
-    def _faults_of_answers(self) -> dict[str, Fault]:
+            self.answers.end_cell(cell)
+        self.answers.restore()
+        own = (self.namespace.keys() - given).union(self.load.functions, self.faults)
+        unfinished = {name for name in self.stopped & own if name not in self.answers.tools}
+        unfinished -= set(self.load.functions)
         names = self.load.functions + self.load.values
-        return {name: self.faults[name] for name in names if name in self.faults}
+        return Loaded(
+            self.answers.describe(own),
+            {name: self.faults[name] for name in names if name in self.faults},
+            [name for name in names if unfinished & {name, *self.answers.uses(name, own)}],
+        )
 
     def _run_cell(self, cell: int) -> None:
         if (cell, 0) in self.fatal:
@@ -73,6 +80,8 @@ class Session:
                 self.faults.update(dict.fromkeys(statement.names, fault))
             elif not self._is_left_out(cell, statement):
                 failure = self.fatal.get((cell, statement.lineno)) or self._run(cell, statement)
+                if (cell, statement.lineno) in self.fatal:
+                    self.stopped |= {n.id for n in ast.walk(statement) if isinstance(n, ast.Name)}
                 if failure:
                     self.faults.update(dict.fromkeys(statements.bound_names(statement), failure))
 
@@ -154,7 +163,7 @@ def _banned(*args: Any, **keywords: Any) -> NoReturn:
 
 def prepare(plots: bool) -> None:
     """What every session needs. A template does it once for all its children."""
-    vars(builtins).update(get_ipython=QuietShell, display=print)
+    vars(builtins).update(get_ipython=QuietShell, display=print, lab=QuietShell())
     easel.set_up(is_real=plots)
     for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
         del sys.modules[name]
