@@ -229,6 +229,7 @@ def waits(folder):
 
 
 if __name__ == "__main__":
+    os.environ["PATH"] = os.pathsep.join([str(BIN), *os.get_exec_path()])  # for nbgrader
     parts = {"peer": peer, "scale": scale, "waits": waits}
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:

@@ -3,6 +3,7 @@
 import csv
 import itertools
 import json
+import os
 import sys
 
 import pytest
@@ -37,7 +38,8 @@ def exported(course):
 
 @pytest.fixture
 def course(tmp_path):
-    done = cli("release", tmp_path / "course", "--for", "nbgrader", "--lang", "en")
+    unactivated = os.environ | {"PATH": os.defpath}
+    done = cli("release", tmp_path / "course", "--for=nbgrader", "--lang=en", env=unactivated)
     assert done.returncode == 0, done.stderr
     return tmp_path / "course"
 

@@ -1,5 +1,7 @@
 """Writes the hand-out, or a course for nbgrader."""
 
+import os
+import sysconfig
 from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
@@ -27,7 +29,7 @@ def release_for_nbgrader(folder: Path, language: str) -> Path:
     """Returns the notebook for students."""
     # Imported here, so that the plain hand-out does not wait a second for nbgrader.
     import nbformat
-    from nbgrader.converters import GenerateAssignment
+    from nbgrader.converters import GenerateAssignment, NbGraderException
     from nbgrader.coursedir import CourseDirectory
 
     from grader.authoring.build import HIDDEN
@@ -56,7 +58,12 @@ def release_for_nbgrader(folder: Path, language: str) -> Path:
     config = folder / "nbgrader_config.py"
     _write_new({source: text.encode()} | ({} if config.exists() else {config: _CONFIG.encode()}))
     course = CourseDirectory(root=str(folder.resolve()), assignment_id=paths.ASSIGNMENT)
-    GenerateAssignment(coursedir=course, preprocessors=preprocessors()).start()
+    # nbgrader runs `alembic` by name, which only an activated environment has on its PATH.
+    os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
+    try:
+        GenerateAssignment(coursedir=course, preprocessors=preprocessors()).start()
+    except NbGraderException as error:
+        raise Refusal(f"nbgrader could not generate the assignment in {folder}.") from error
     return folder / "release" / paths.ASSIGNMENT / source.name
 
 
