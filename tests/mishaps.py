@@ -226,6 +226,13 @@ HONEST = {
             ),
         )
     ),
+    "loop_over_axes": Mishap(
+        with_cells(
+            "import matplotlib.pyplot as plt\n_, axes = plt.subplots(3)",
+            "for ax, flip in zip(axes, [[0], [1], [0, 1, 0, 0]]):\n    ax.plot(flip)",
+        ),
+        is_slow=True,
+    ),
     "older_hand_out": Mishap(
         each_cell(
             lambda cell: cell.update(

@@ -36,55 +36,60 @@ def exported(course):
         return {row["student_id"]: float(row["score"]) for row in csv.DictReader(file)}
 
 
-@pytest.fixture
-def course(tmp_path):
+def new_course(folder):
     unactivated = os.environ | {"PATH": os.defpath}
-    done = cli("release", tmp_path / "course", "--for=nbgrader", "--lang=en", env=unactivated)
+    done = cli("release", folder / "course", "--for=nbgrader", "--lang=en", env=unactivated)
     assert done.returncode == 0, done.stderr
-    return tmp_path / "course"
+    return folder / "course"
 
 
-def test_stock_autograde_gives_the_same_scores(course, tmp_path):
-    released = (course / "release" / NOTEBOOK).read_bytes()
-    nbgrader(course, "generate_assignment", "smoothing", "--force")
-    assert (course / "release" / NOTEBOOK).read_bytes() == released
-    notebooks = {"blank": released, "source": (course / "source" / NOTEBOOK).read_bytes()}
+# Every known mistake, one for each item in a notebook, since each costs in its own item alone.
+BY_ITEM = [[m.id for m in known_mistakes() if m.item == item] for item in ITEMS]
+MISTAKEN = {f"mistakes{n}": ids for n, ids in enumerate(itertools.zip_longest(*BY_ITEM))}
+TOTALS = {"blank": 0, "source": 100, "de": 100, "en": 100}
+
+
+@pytest.fixture(scope="module")
+def autograded(tmp_path_factory):
+    """The course, the scores of stock autograde, and the run of `grade` on it."""
+    course = new_course(tmp_path_factory.mktemp("stock"))
+    notebooks = {name: invented("en", mistakes) for name, mistakes in MISTAKEN.items()}
+    notebooks["blank"] = (course / "release" / NOTEBOOK).read_bytes()
+    notebooks["source"] = (course / "source" / NOTEBOOK).read_bytes()
     for language in paths.LANGUAGES:
         notebooks[language] = (paths.SOLUTIONS / paths.notebook_name(language)).read_bytes()
-    # Every known mistake, one for each item in a notebook, since each costs in its own item alone.
-    by_item = [[m.id for m in known_mistakes() if m.item == item] for item in ITEMS]
-    for n, mistakes in enumerate(itertools.zip_longest(*by_item)):
-        notebooks[f"mistakes{n}"] = invented("en", mistakes)
     write(course, {f"submitted/{name}/{NOTEBOOK}": data for name, data in notebooks.items()})
-
     nbgrader(course, "autograde", "smoothing")
     with gradebook(course) as book:
-        theirs = {
-            name: {
-                g.name: g.score for g in book.find_submission("smoothing", name).notebooks[0].grades
-            }
-            for name in notebooks
+        scores = {
+            submission.student_id: {g.name: g.score for g in submission.notebooks[0].grades}
+            for submission in book.assignment_submissions("smoothing")
         }
-    run = grade(course, out=tmp_path / "out")
-    assert theirs == {
-        name: {item: float(row[item]) for item in ITEMS} for name, row in run.rows.items()
-    }
-    assert [run.totals[name] for name in ["blank", "source", "de", "en"]] == [0, 100, 100, 100]
+    return course, scores, grade(course, out=course.parent / "out")
 
+
+@pytest.mark.parametrize("name", [*TOTALS, *MISTAKEN])
+def test_stock_autograde_gives_the_same_scores(autograded, name):
+    _, scores, run = autograded
+    assert scores[name] == {item: float(run.rows[name][item]) for item in ITEMS}
+    assert run.totals[name] == TOTALS[name] if name in TOTALS else run.totals[name] < 100
+
+
+def test_stock_commands_show_no_secret(autograded):
+    course = autograded[0]
+    released = (course / "release" / NOTEBOOK).read_text("utf-8")
+    nbgrader(course, "generate_assignment", "smoothing", "--force")
+    assert (course / "release" / NOTEBOOK).read_text("utf-8") == released
+    for item in ITEMS:
+        assert json.dumps(solution(item).split("\n")[0])[1:-1] not in released
     nbgrader(course, "generate_feedback", "smoothing", "--student", "blank")
-    page = (course / "feedback/blank/smoothing/smoothing_en.html").read_text("utf-8")
-    assert "joint" not in page
-    for cell in json.loads(notebooks["source"])["cells"]:
-        if grade_id(cell) in ITEMS:
-            assert "".join(cell["source"]).count("(") == 1
-    assert not [
-        item
-        for item in ITEMS
-        if json.dumps(solution(item).split("\n")[0])[1:-1] in released.decode()
-    ]
+    assert "joint" not in (course / "feedback/blank/smoothing/smoothing_en.html").read_text("utf-8")
+    cells = json.loads((course / "source" / NOTEBOOK).read_bytes())["cells"]
+    assert ["".join(c["source"]).count("(") for c in cells if grade_id(c) in ITEMS] == [1] * 8
 
 
-def test_grade_fills_the_gradebook(course, tmp_path):
+def test_grade_fills_the_gradebook(tmp_path):
+    course = new_course(tmp_path)
     stripped = edited(
         lambda notebook: [cell.pop("metadata") for cell in notebook["cells"]], TRANSPOSED
     )

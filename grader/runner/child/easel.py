@@ -4,8 +4,7 @@ Code that raises after touching it may have needed the real thing, and is run ag
 """
 
 import sys
-from collections.abc import Iterator
-from typing import Any
+from typing import Any, NoReturn
 
 
 class Easel:
@@ -17,8 +16,12 @@ class Easel:
 
     __getattr__ = __call__ = __getitem__ = __setitem__ = _accept
 
-    def __iter__(self) -> Iterator["Easel"]:
-        return iter([self._accept()] * 2)  # fig, ax = plt.subplots()
+    def subplots(self, *args: Any, **keywords: Any) -> tuple["Easel", "Easel"]:
+        return self._accept(), self
+
+    def __iter__(self) -> NoReturn:
+        self._accept()
+        raise TypeError("only matplotlib knows how many there are")
 
 
 def set_up(is_real: bool) -> None:
