@@ -112,7 +112,7 @@ def test_overrides_win_show_and_survive(tmp_path):
 
     run = grade_files(tmp_path, {"ada.ipynb": BLANK})
     assert run.totals == {"ada": 0, "bob": 92.5, "cy": 4}
-    assert "Kept 3 overrides" in run.said
+    assert "Overrides kept from the last run: 3" in run.said
 
     smaller = rubric_with(tmp_path, ("points: 15", "points: 5"))
     assert "out of range" in grade_files(tmp_path, {}, "--rubric", smaller, code=2).said

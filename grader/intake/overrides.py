@@ -24,7 +24,7 @@ def current_overrides(
     if path:
         overrides = read_overrides(path, students, rubric)
         decided = {(override.student, override.item) for override in overrides}
-        return overrides, [f"Applied {len(overrides)} overrides from {path}."] + [
+        return overrides, [f"Overrides applied from {path}: {len(overrides)}."] + [
             f"Dropped an earlier override that is not in {path}: {_shown(override)}"
             for override in before
             if (override.student, override.item) not in decided
@@ -32,7 +32,7 @@ def current_overrides(
     for override in before:
         if problem := out_of_range(override, rubric):
             raise Refusal(f"The earlier override {_shown(override)}: {problem} Pass --overrides.")
-    remarks = [f"Kept {len(before)} overrides from the last run."] if before else []
+    remarks = [f"Overrides kept from the last run: {len(before)}."] if before else []
     unused = [override for override in before if override.student not in students]
     return before, remarks + [f"Kept, but its student is not here: {_shown(o)}" for o in unused]
 

@@ -43,7 +43,7 @@ def fill_gradebook(course: Path, graded: Sequence[Graded], record: Record, uploa
         return
     finally:
         engine.dispose()
-    upload.remarks.append(f"Entered {len(graded)} students in {database}.")
+    upload.remarks.append(f"Students entered in {database}: {len(graded)}.")
     if manual:
         upload.remarks.append(
             f"{manual} manual scores there still win; grades.csv does not show them."

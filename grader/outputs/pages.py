@@ -77,7 +77,7 @@ def feedback_page(result: Result, record: Record) -> bytes:
 
 
 def feedback_text(result: Result, record: Record) -> str:
-    return _feedback("feedback.txt", result, record)
+    return re.sub(r"\n +\n", "\n\n", _feedback("feedback.txt", result, record))
 
 
 def report_page(record: Record) -> bytes:
