@@ -124,6 +124,7 @@ CASES = {
     ),
     "all_true": (changed("smoothing_adds", "False", "True"), {"smoothing_adds": 0}),
     "all_false": (changed("smoothing_adds", "True", "False"), {"smoothing_adds": 0}),
+    "term_in_greek": (changed("terms", '"alpha"', '"α"'), {}),
     "one_term_wrong": (changed("terms", '"g"', '"e"'), {"terms": 8}),
     "two_terms_share": (changed("terms", '"g"', '"d"'), {"terms": 6}),
     "one_letter_for_all": (

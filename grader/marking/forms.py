@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+_GREEK = {"α": "alpha", "β": "beta", "γ": "gamma"}
 _TRUTHS = {
     **dict.fromkeys(["true", "t", "wahr", "w", "richtig", "r", "ja", "j", "yes", "y", "1"], True),
     **dict.fromkeys(["false", "f", "falsch", "nein", "n", "no", "0"], False),
@@ -29,7 +30,8 @@ def _letter(value: Any, letters: str) -> str | None:
 
 
 def _entries(value: Any) -> dict[str, Any]:
-    return {_word(k): v for k, v in value.items()} if isinstance(value, Mapping) else {}
+    pairs = value.items() if isinstance(value, Mapping) else ()
+    return {_GREEK.get(word := _word(key), word): entry for key, entry in pairs}
 
 
 @dataclass
