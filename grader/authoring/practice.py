@@ -15,7 +15,7 @@ from grader.definition import paths
 from grader.definition.editions import HELPERS_BEGIN, HELPERS_END
 from grader.definition.lab import Item, Lab
 from grader.definition.master import answer_cells, reference
-from grader.definition.words import catalogue
+from grader.definition.words import words_in
 from grader.runner.wire import encode
 
 _HELPERS = paths.SOLUTIONS / "helpers"
@@ -27,12 +27,9 @@ def helper_code(lab: Lab, language: str) -> str:
     """A module of its own, so that no name in the notebook can disturb it."""
     files = [*_SHARED, *(_HELPERS / f"{module}.py" for module in _MODULES)]
     source = "\n\n".join(_without_own_imports(file.read_text("utf-8")) for file in files)
-    sections = {name: catalogue()[name] for name in ("mismatch", "wanted", "form")}
+    sections = {name: words_in(language)[name] for name in ("mismatch", "wanted", "form")}
     data = {
-        "words": {
-            section: {key: text[language] for key, text in texts.items()}
-            for section, texts in (sections | catalogue(_HELPERS / "words.toml")).items()
-        },
+        "words": sections | words_in(language, _HELPERS / "words.toml"),
         "items": {item.id: _practice(item, lab, language) for item in lab.items},
         **runpy.run_path(str(paths.SOLUTIONS / "picture_data.py"))["picture_data"](reference()),
     }

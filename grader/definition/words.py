@@ -26,6 +26,14 @@ def catalogue(path: Path = _WORDS) -> dict[str, dict[str, Text]]:
     return msgspec.convert(tomllib.loads(path.read_text("utf-8")), dict[str, dict[str, Text]])
 
 
+@cache
+def words_in(language: str, path: Path = _WORDS) -> dict[str, dict[str, str]]:
+    return {
+        section: {key: text[language] for key, text in texts.items()}
+        for section, texts in catalogue(path).items()
+    }
+
+
 def say(section: str, key: str, /, **details: object) -> Text:
     text = catalogue()[section][key]
     return Text(text.de.format(**details), text.en.format(**details))

@@ -6,7 +6,6 @@ detail comes from a process that has seen public cases only.
 
 import builtins
 import inspect
-from functools import cache
 from typing import Any
 
 import msgspec
@@ -15,21 +14,13 @@ import numpy as np
 from grader.definition.collect import Trial
 from grader.definition.lab import Item
 from grader.definition.master import reference
-from grader.definition.words import Text, catalogue, say
+from grader.definition.words import Text, say, words_in
 from grader.marking.attempt import Attempt, Proxy, failing
 from grader.marking.checking import Failed
 from grader.marking.compare import RAISES, Mismatch, as_numbers, explain, fits
 from grader.marking.results import Example, Failure, Row
 from grader.runner.kernel import ENDS_PROCESS, Kernel, Program
 from grader.runner.wire import Call, Fault, Returned
-
-
-@cache
-def words_in(language: str) -> dict[str, dict[str, str]]:
-    return {
-        section: {key: text[language] for key, text in texts.items()}
-        for section, texts in catalogue().items()
-    }
 
 
 def first_failure(done: Attempt, fresh: Kernel, language: str) -> Failure | None:

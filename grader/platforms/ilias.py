@@ -14,7 +14,8 @@ from grader.intake.students import Submission, wrapper_depth
 from grader.marking.results import Record
 from grader.platforms import Graded, Platform, zipped
 
-# Last name, first name, login and id. The first three may be empty or hold underscores.
+# Last name, first name, login and id.
+# Names may be empty, and all but the id may hold underscores.
 _PERSON = re.compile(r".*_.*_.+_\d+")
 _TEAM = re.compile(r"Team[ _]\d+")
 _ABOVE_PERSON = re.compile(rf"Abgaben|Submissions|{_TEAM.pattern}")
