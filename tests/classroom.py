@@ -24,6 +24,8 @@ COMMAND = [sys.executable, "-m", "grader"]
 RIGHT = invented("de")
 BLANK = blank("de")
 TRANSPOSED = invented("en", ["backward_step/a_transposed"])  # 85 points
+# What release 0.1.0 gave for each right solution, mistake and mishap.
+SAVED_MARKS = json.loads(Path(__file__).with_name("saved_marks.json").read_bytes())
 
 
 @cache
@@ -128,8 +130,29 @@ class Run:
     def totals(self):
         return {k: float(row["total"]) if row["total"] else None for k, row in self.rows.items()}
 
+    @property
+    def results(self):
+        results = json.loads((self.out / "results.json").read_bytes())["results"]
+        return {result["student"]: result for result in results}
+
     def page(self, student):
         return (self.out / "feedback" / f"{student}.html").read_text("utf-8")
+
+
+def as_saved(result):
+    """A result of results.json, in the form of saved_marks.json."""
+    items = result["items"]
+    return {
+        "status": result["status"],
+        "points": [item["points"] for item in items],
+        "failed": [
+            f"{item['id']}/{check}"
+            for item in items
+            for check, held in item["checks"].items()
+            if held is False
+        ],
+        "named": [item["mistake"] for item in items if item["mistake"]],
+    }
 
 
 def grade(*args, out, code=0, **options):

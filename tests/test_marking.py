@@ -1,12 +1,13 @@
 """Right solutions keep every point, and each mistake costs what a tutor would take."""
 
 import pytest
-from classroom import BLANK, ITEMS, answering, with_cells
+from classroom import BLANK, ITEMS, SAVED_MARKS, answering, as_saved, grade_files, with_cells
 from right_solutions import RIGHT_SOLUTIONS
 
 from grader.authoring.demo import invented
 from grader.authoring.validate import mark_notebooks
 from grader.definition.master import answer_cells
+from grader.definition.mistakes import known_mistakes
 
 SOLUTIONS = {
     f"{item}-{style}": answering(**{item: source})
@@ -194,3 +195,12 @@ def test_second_mistake_is_named_through_the_first(results):
 @pytest.mark.parametrize("name", ["two_states_only", "epsilon", "rounded", "always_false"])
 def test_unknown_mistake_is_not_guessed(results, name):
     assert [item.mistake for item in results[name].items] == [None] * 8
+
+
+def test_marks_are_the_saved_ones(tmp_path):
+    notebooks = {f"right-{name}": notebook for name, notebook in SOLUTIONS.items()}
+    notebooks |= {f"case-{name}": notebook for name, (notebook, _) in CASES.items()}
+    notebooks |= {f"mistake-{m.item}-{m.name}": invented("en", [m.id]) for m in known_mistakes()}
+    saved = {name: marks for name, marks in SAVED_MARKS.items() if "mishap-" not in name}
+    run = grade_files(tmp_path, {f"{name}.ipynb": notebooks[name] for name in saved})
+    assert {name: as_saved(result) for name, result in run.results.items()} == saved

@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 import pytest
-from classroom import grade, rubric_with, snapshot, write
+from classroom import SAVED_MARKS, as_saved, grade, rubric_with, snapshot, write
 from mishaps import MISHAPS
 
 QUICK = [
@@ -50,6 +50,13 @@ def test_mishap(run, name):
     assert mishap.note in row["note"]
     assert mishap.feedback in run.page(name)
     assert len(run.page(name)) < 20_000
+
+
+def test_marks_are_the_saved_ones(run):
+    results = run.results
+    saved = {k.removeprefix("mishap-"): v for k, v in SAVED_MARKS.items() if "mishap-" in k}
+    assert len(saved) == 109
+    assert {name: as_saved(results[name]) for name in saved} == saved
 
 
 def test_whole_table(run):

@@ -5,22 +5,55 @@ import shutil
 from pathlib import Path
 
 import msgspec
-from classroom import grade
+import pytest
+from classroom import grade, write
+from test_nbgrader import NOTEBOOK, exported, nbgrader
 
 from grader.outputs.folder import earlier_record
 
 STORED = Path(__file__).parent / "stored" / "format1"
 
 
-def test_results_open_whole():
-    stored = json.loads((STORED / "results.json").read_bytes())
-    assert msgspec.to_builtins(earlier_record(STORED)) == stored
+def lost(old, new, place="$"):
+    """The places where `new` lacks or changes something in `old`. It may have more fields."""
+    if isinstance(old, dict) and isinstance(new, dict):
+        return [p for key in old for p in lost(old[key], new.get(key, ...), f"{place}.{key}")]
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
+        return [p for n in range(len(old)) for p in lost(old[n], new[n], f"{place}[{n}]")]
+    return [] if old == new else [place]
 
 
-def test_hand_out_rubric_and_overrides_give_the_same_marks(tmp_path):
-    shutil.copy(STORED / "results.json", tmp_path)
+def test_new_fields_are_allowed_and_lost_ones_are_not():
+    assert lost({"a": [{"b": None}]}, {"a": [{"b": None, "c": 1}], "d": 2}) == []
+    assert lost({"a": [{"b": None}], "c": [1]}, {"a": [{}], "c": []}) == ["$.a[0].b", "$.c"]
+
+
+@pytest.mark.parametrize("folder", [STORED, STORED / "moodle_results"], ids=["plain", "moodle"])
+def test_results_open_whole(folder):
+    stored = json.loads((folder / "results.json").read_bytes())
+    assert lost(stored, json.loads(msgspec.json.encode(earlier_record(folder)))) == []
+
+
+def test_hand_out_rubric_and_overrides_give_the_same_results(tmp_path):
+    stored = json.loads(
+        shutil.copy(STORED / "results.json", tmp_path / "results.json").read_bytes()
+    )
     for overrides in [[], ["--overrides", STORED / "overrides.csv"]]:
         options = ["--rubric", STORED / "rubric.yaml", *overrides]
         run = grade(STORED / "ada.ipynb", *options, out=tmp_path)
         assert run.totals == {"ada": 82.5}
         assert "Totals changed since the last run: none." in run.said
+        assert lost(stored, json.loads((tmp_path / "results.json").read_bytes())) == []
+
+
+@pytest.mark.slow
+def test_nbgrader_course_scores_as_it_did(tmp_path):
+    course = shutil.copytree(STORED / "course", tmp_path / "course")
+    released = (course / "release" / NOTEBOOK).read_bytes()
+    notebooks = {"ada": (STORED / "ada.ipynb").read_bytes(), "blank": released}
+    write(course, {f"submitted/{name}/{NOTEBOOK}": data for name, data in notebooks.items()})
+    nbgrader(course, "generate_assignment", "smoothing", "--force")
+    assert (course / "release" / NOTEBOOK).read_bytes() == released
+    nbgrader(course, "autograde", "smoothing")
+    assert exported(course) == {"ada": 85, "blank": 0}
+    assert grade(course, out=tmp_path / "out").totals == exported(course) == {"ada": 85, "blank": 0}
