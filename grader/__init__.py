@@ -1,1 +1,1 @@
-"""Builds and grades the smoothing lab."""
+"""Builds and grades Jupyter labs."""

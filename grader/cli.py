@@ -10,8 +10,8 @@ from typing import Any
 
 import click
 
+from grader.common.errors import Refusal
 from grader.definition import paths as lab_paths
-from grader.errors import Refusal
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -22,7 +22,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (Refusal, OSError) as error:
-            from grader.definition.words import printable
+            from grader.common.words import printable
 
             click.echo(printable(f"Error: {error}"), err=True)
             ctx.exit(2 if isinstance(error, Refusal) else 1)

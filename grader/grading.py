@@ -11,21 +11,21 @@ from typing import Any
 import click
 import msgspec
 
+from grader.common.errors import Refusal
+from grader.common.words import printable
+from grader.course.decisions import current_overrides
+from grader.course.folder import RECORD, earlier_record, replace_files
+from grader.course.grades import make_record
 from grader.definition.lab import load_lab
-from grader.definition.words import printable
-from grader.errors import Refusal
-from grader.intake.find import find_class
-from grader.intake.overrides import current_overrides
 from grader.intake.roster import Person, Roster, Upload
 from grader.intake.students import Submission
-from grader.marking.results import Record, Result
 from grader.marking.workers import Setup, mark_all
-from grader.outputs.folder import RECORD, earlier_record, replace_files
 from grader.outputs.pages import feedback_page, feedback_text, report_page
-from grader.outputs.record import make_record
 from grader.outputs.summary import summary
 from grader.outputs.tables import as_csv, as_xlsx, grade_table
 from grader.platforms import Graded, read_roster
+from grader.platforms.find import find_class
+from grader.records.results import Record, Result
 
 
 @dataclass

@@ -28,7 +28,7 @@ from test_selfcheck import Desk
 
 from grader.authoring.demo import invented
 from grader.definition import paths
-from grader.definition.editions import grade_id
+from grader.definition.cells import grade_id
 from grader.definition.mistakes import known_mistakes
 
 BIN = Path(sys.executable).parent

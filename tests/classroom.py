@@ -14,9 +14,9 @@ from functools import cache
 from pathlib import Path
 
 from grader.authoring.demo import blank, invented
+from grader.common.errors import Unconfinable
 from grader.definition import paths
 from grader.definition.master import answer_cells
-from grader.errors import Unconfinable
 from grader.marking.workers import Setup
 
 ITEMS = list(answer_cells())

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from classroom import BLANK, RIGHT, answering, code_cell, edited, with_cells, zipped
 
 from grader.definition import paths
-from grader.definition.editions import grade_id
+from grader.definition.cells import grade_id
 from grader.definition.master import answer_cells
 
 ANSWERS = answer_cells("de")

@@ -23,7 +23,7 @@ from probes import ALLOWED, file_probes, probe
 from grader.definition import paths
 from grader.definition.lab import load_lab
 from grader.intake.notebook import read_notebook
-from grader.marking.notebook import Marking
+from grader.marking.marker import Marking
 from grader.marking.workers import Setup
 
 confined = pytest.mark.skipif(not can_confine(), reason="this machine cannot confine")

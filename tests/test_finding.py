@@ -6,7 +6,7 @@ import unicodedata
 import pytest
 from classroom import write, zipped
 
-from grader.intake.find import find_class
+from grader.platforms.find import find_class
 
 
 def found(folder, names, *paths):

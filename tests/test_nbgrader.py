@@ -14,7 +14,7 @@ from nbgrader.coursedir import CourseDirectory
 
 from grader.authoring.demo import invented
 from grader.definition import paths
-from grader.definition.editions import grade_id
+from grader.definition.cells import grade_id
 from grader.definition.master import solution
 from grader.definition.mistakes import known_mistakes
 

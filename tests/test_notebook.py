@@ -16,7 +16,7 @@ from classroom import ITEMS, cli, with_cells, write
 
 from grader.authoring.demo import invented
 from grader.definition import paths
-from grader.definition.editions import grade_id
+from grader.definition.cells import grade_id
 
 NO_EXTRAS = "import sys\nsys.modules.update(dict.fromkeys(['grader', 'solutions', 'ipywidgets']))"
 

@@ -3,10 +3,10 @@ from classroom import RIGHT, TRANSPOSED, grade_files, rubric_with
 from hypothesis import given
 from hypothesis import strategies as st
 
+from grader.common.errors import Refusal
+from grader.common.words import Text
 from grader.definition.lab import load_lab
 from grader.definition.rubric import RubricItem
-from grader.definition.words import Text
-from grader.errors import Refusal
 
 
 def test_shipped_points():

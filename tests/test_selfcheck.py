@@ -13,7 +13,7 @@ from right_solutions import RIGHT_SOLUTIONS
 from test_mutants import changes_a_result, inputs, mutants
 
 from grader.definition import paths
-from grader.definition.editions import built, grade_id
+from grader.definition.cells import built, grade_id
 from grader.definition.master import answer_cells, given_cell, reference
 from grader.definition.mistakes import known_mistakes
 

@@ -7,9 +7,8 @@ from pathlib import Path
 import msgspec
 import pytest
 from classroom import grade, write
-from test_nbgrader import NOTEBOOK, exported, nbgrader
-
 from grader.outputs.folder import earlier_record
+from test_nbgrader import NOTEBOOK, exported, nbgrader
 
 STORED = Path(__file__).parent / "stored" / "format1"
 

@@ -6,10 +6,10 @@ import openpyxl
 import pytest
 from classroom import BLANK, RIGHT, TRANSPOSED, grade_files, rubric_with, write
 
+from grader.common.errors import Refusal
+from grader.course.decisions import read_overrides
 from grader.definition.lab import load_lab
-from grader.errors import Refusal
-from grader.intake.overrides import read_overrides
-from grader.marking.results import Override
+from grader.records.results import Override
 
 HEADER = "student,item,points,comment\n"
 CLEAN = HEADER + 'Jörg,backward,7.5,"schön, fast"\n0815,deduction,10,\n'

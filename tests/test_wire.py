@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from msgspec import msgpack
 
+from grader.common.errors import Unreadable
 from grader.definition.lab import load_lab
-from grader.errors import Unreadable
 from grader.intake.notebook import read_notebook
 from grader.marking.attempt import Attempt, Proxy
 from grader.marking.feedback import diagnose, first_failure

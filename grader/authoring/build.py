@@ -12,10 +12,10 @@ from nbgrader.preprocessors import IncludeHeaderFooter, InstantiateTests, SaveCe
 
 from grader.authoring.practice import helper_code
 from grader.authoring.stubs import preprocessors
+from grader.common.words import number
 from grader.definition import master, paths
-from grader.definition.editions import ANSWER, GIVEN, grade_id
+from grader.definition.cells import ANSWER, GIVEN, grade_id
 from grader.definition.lab import Lab, load_lab
-from grader.definition.words import number
 
 HIDDEN = "### BEGIN HIDDEN TESTS"
 _NEED_A_COURSE = (IncludeHeaderFooter, InstantiateTests, SaveCells)

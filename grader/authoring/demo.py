@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterable
 
-from grader.definition.editions import answered
+from grader.definition.cells import answered
 from grader.definition.master import answer_cells
 from grader.definition.mistakes import known_mistakes
 

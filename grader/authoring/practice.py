@@ -11,23 +11,25 @@ from typing import Any
 import numpy as np
 
 from grader.authoring.stubs import blank_values
+from grader.common.words import words_in
 from grader.definition import paths
-from grader.definition.editions import HELPERS_BEGIN, HELPERS_END
+from grader.definition.cells import HELPERS_BEGIN, HELPERS_END
 from grader.definition.lab import Item, Lab
 from grader.definition.master import answer_cells, reference
-from grader.definition.words import words_in
 from grader.runner.wire import encode
 
 _HELPERS = paths.SOLUTIONS / "helpers"
-_SHARED = [paths.PACKAGE / "marking" / name for name in ("compare.py", "forms.py")]
-_MODULES = ["notebook", "selfcheck", "drawing", "pictures", "slider", "market"]
+_SHARED = [
+    paths.PACKAGE / "student" / f"{name}.py" for name in ("compare", "forms", "link", "selfcheck")
+]
+_MODULES = ["drawing", "pictures", "slider", "market"]
 
 
 def helper_code(lab: Lab, language: str) -> str:
     """A module of its own, so that no name in the notebook can disturb it."""
     files = [*_SHARED, *(_HELPERS / f"{module}.py" for module in _MODULES)]
     source = "\n\n".join(_without_own_imports(file.read_text("utf-8")) for file in files)
-    sections = {name: words_in(language)[name] for name in ("mismatch", "wanted", "form")}
+    sections = {name: words_in(language)[name] for name in ("mismatch", "wanted", "form", "check")}
     data = {
         "words": sections | words_in(language, _HELPERS / "words.toml"),
         "items": {item.id: _practice(item, lab, language) for item in lab.items},

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
 
+from grader.common.errors import Refusal
 from grader.definition import paths
-from grader.definition.editions import built
-from grader.errors import Refusal
+from grader.definition.cells import built
 
 _CONFIG = """\
 from grader.authoring.stubs import preprocessors

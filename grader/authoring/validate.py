@@ -14,9 +14,9 @@ from grader.definition import paths
 from grader.definition.lab import Lab, load_lab
 from grader.definition.master import answer_cells
 from grader.definition.mistakes import known_mistakes
-from grader.intake.find import find_class
-from grader.marking.results import Result
 from grader.marking.workers import Setup, mark_all
+from grader.platforms.find import find_class
+from grader.records.results import Result
 
 
 def validate() -> Iterator[tuple[str, list[str]]]:

@@ -7,7 +7,7 @@ import numpy as np
 from grader.checks import models
 from grader.checks.models import Case
 from grader.marking.checking import About, Student, Text, after, cases, expect
-from grader.marking.compare import compare
+from grader.student.compare import compare
 
 ABOUT = About(
     revisit=Text(

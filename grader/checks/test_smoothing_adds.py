@@ -2,7 +2,7 @@
 
 from grader.definition.master import reference
 from grader.marking.checking import About, Student, Text, require
-from grader.marking.forms import TrueFalse
+from grader.student.forms import TrueFalse
 
 KEY = reference().smoothing_adds
 FORM = TrueFalse("".join(KEY))

@@ -2,7 +2,7 @@
 
 from grader.definition.master import reference
 from grader.marking.checking import About, Student, Text, require
-from grader.marking.forms import Matching
+from grader.student.forms import Matching
 
 KEY = reference().terms
 FORM = Matching(list(KEY), "abcdefg")

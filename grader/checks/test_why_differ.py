@@ -3,7 +3,7 @@
 from grader.checks.models import Case
 from grader.definition.master import reference
 from grader.marking.checking import About, Student, Text, require
-from grader.marking.forms import Choice, Symbols
+from grader.student.forms import Choice, Symbols
 
 LAB = reference()
 REASON, FLIP = Choice("abcd"), Symbols(["SMALL", "BIG"], longest=8)

@@ -1,1 +1,1 @@
-"""What the lab consists of: rubric, notebooks, checks and known mistakes."""
+"""Loads a lab from its folder: master, rubric, checks and known mistakes."""

@@ -10,10 +10,10 @@ from typing import Any
 
 import pytest
 
+from grader.common.errors import Refusal
+from grader.common.words import Text
 from grader.definition import paths
 from grader.definition.master import reference
-from grader.definition.words import Text
-from grader.errors import Refusal
 from grader.marking.checking import About
 from grader.runner.wire import Call
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from grader.common.errors import Refusal
 from grader.definition import paths
 from grader.definition.collect import Check, collect_checks
 from grader.definition.master import answer_cells, defined_names, reference
 from grader.definition.mistakes import Mistake, known_mistakes
 from grader.definition.rubric import Rubric, RubricItem, read_rubric
-from grader.errors import Refusal
 from grader.marking.checking import About
 from grader.runner.wire import Call, encode
 

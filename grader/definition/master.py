@@ -9,8 +9,8 @@ from typing import Any
 
 import jinja2
 
+from grader.common.errors import Refusal
 from grader.definition import paths
-from grader.errors import Refusal
 
 # Jinja's usual braces would clash with LaTeX.
 _jinja = jinja2.Environment(

@@ -9,11 +9,11 @@ from typing import Any
 
 import msgspec
 
+from grader.common.errors import Refusal
+from grader.common.words import Text
 from grader.definition import paths
 from grader.definition.master import answer_cells, reference
-from grader.definition.words import Text
-from grader.errors import Refusal
-from grader.marking.compare import RAISES
+from grader.student.compare import RAISES
 
 
 class Mistake(msgspec.Struct, forbid_unknown_fields=True, dict=True):

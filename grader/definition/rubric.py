@@ -11,9 +11,9 @@ from msgspec import Meta, Struct
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from grader.decoding import decode
-from grader.definition.words import Text
-from grader.errors import Refusal
+from grader.common.decoding import decode
+from grader.common.errors import Refusal
+from grader.common.words import Text
 
 Amount = Annotated[float, Meta(ge=0, le=10_000)]
 Seconds = Annotated[float, Meta(ge=0.1, le=10_000)]

@@ -1,1 +1,1 @@
-"""Stage 1: from the files that an instructor brings to students and their code."""
+"""Reads what an instructor brings: hand-ins, notebooks and tables."""

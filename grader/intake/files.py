@@ -15,8 +15,8 @@ from urllib.parse import quote
 
 import msgspec
 
-from grader.definition.words import UNPRINTABLE
-from grader.errors import Unreadable
+from grader.common.errors import Unreadable
+from grader.common.words import UNPRINTABLE
 
 FILE_MB = 100
 FOLDER_DEPTH = 20

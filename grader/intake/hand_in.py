@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from grader.errors import Unreadable
+from grader.common.errors import Unreadable
 from grader.intake.files import FILE_MB, File, unzip
 from grader.intake.notebook import Notebook, read_notebook
 

@@ -8,10 +8,10 @@ from typing import Any
 
 import msgspec
 
-from grader.decoding import decode
+from grader.common.decoding import decode
+from grader.common.errors import Unreadable
 from grader.definition import paths
-from grader.definition.editions import HELPERS_BEGIN, HELPERS_END, display_cells, shipped_cells
-from grader.errors import Unreadable
+from grader.definition.cells import HELPERS_BEGIN, HELPERS_END, display_cells, shipped_cells
 
 CODE_MB = 2
 CELLS = 5000

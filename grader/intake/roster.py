@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from grader.errors import Refusal
+from grader.common.errors import Refusal
 from grader.intake.files import tidy
 from grader.intake.students import Submission
 from grader.intake.tables import Row, Sheets, fold

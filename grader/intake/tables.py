@@ -10,8 +10,8 @@ from pathlib import Path
 
 from python_calamine import CalamineError, CalamineWorkbook
 
-from grader.decoding import decode
-from grader.errors import Refusal
+from grader.common.decoding import decode
+from grader.common.errors import Refusal
 
 TABLE_MB = 20
 _TITLE_ROWS = 30

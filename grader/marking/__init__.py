@@ -1,1 +1,1 @@
-"""Stage 4: runs the checks on a submission and turns their outcomes into points."""
+"""Runs the checks on a hand-in and says what it earns."""

@@ -6,10 +6,10 @@ from typing import Any, Protocol
 
 import pytest
 
-from grader.definition.words import Text
-from grader.marking.compare import Mismatch, compare
-from grader.marking.forms import Form
+from grader.common.words import Text
 from grader.runner.wire import Fault
+from grader.student.compare import Mismatch, compare
+from grader.student.forms import Form
 
 __all__ = ["About", "Failed", "Student", "Text", "after", "cases", "expect", "require"]
 

@@ -11,16 +11,16 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from grader.common.words import Text, say, words_in
 from grader.definition.collect import Trial
 from grader.definition.lab import Item
 from grader.definition.master import reference
-from grader.definition.words import Text, say, words_in
 from grader.marking.attempt import Attempt, Proxy, failing
 from grader.marking.checking import Failed
-from grader.marking.compare import RAISES, Mismatch, as_numbers, explain, fits
-from grader.marking.results import Example, Failure, Row
+from grader.records.results import Example, Failure, Row
 from grader.runner.kernel import ENDS_PROCESS, Kernel, Program
 from grader.runner.wire import Call, Fault, Returned
+from grader.student.compare import RAISES, Mismatch, as_numbers, explain, fits
 
 
 def first_failure(done: Attempt, fresh: Kernel, language: str) -> Failure | None:

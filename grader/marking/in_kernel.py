@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from grader.definition.lab import load_lab
 from grader.intake.notebook import Notebook, without_display
-from grader.marking.notebook import Marking
+from grader.marking.marker import Marking
 from grader.marking.workers import Setup
 
 

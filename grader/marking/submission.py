@@ -2,13 +2,13 @@
 
 import traceback
 
+from grader.common.errors import Unreadable
+from grader.common.words import Text, printable, say
 from grader.definition.lab import Lab
-from grader.definition.words import Text, printable, say
-from grader.errors import Unreadable
 from grader.intake.hand_in import HandIn, open_hand_in
 from grader.intake.students import Submission
-from grader.marking.notebook import Marking
-from grader.marking.results import Result
+from grader.marking.marker import Marking
+from grader.records.results import Result
 from grader.runner.launch import Launcher
 from grader.runner.watchdog import Budget
 

@@ -16,12 +16,12 @@ from typing import Any
 
 import psutil
 
+from grader.common.errors import Refusal, Unconfinable
 from grader.definition import paths
 from grader.definition.lab import load_lab
-from grader.errors import Refusal, Unconfinable
 from grader.intake.students import Submission
-from grader.marking.results import Result
 from grader.marking.submission import mark_submission, our_error
+from grader.records.results import Result
 from grader.runner.launch import ConfinedLauncher, Launcher, kill_with_descendants
 
 _MOST_JOBS = 60  # Windows cannot wait on more pipes

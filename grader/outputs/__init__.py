@@ -1,1 +1,1 @@
-"""Stage 5: every page and table, made from the one result record."""
+"""Pages and tables, made from the results alone."""

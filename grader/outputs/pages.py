@@ -12,9 +12,9 @@ from urllib.parse import quote
 
 import jinja2
 
+from grader.common.words import catalogue, number, printable
 from grader.definition.paths import LANGUAGES
-from grader.definition.words import catalogue, number, printable
-from grader.marking.results import Record, Result
+from grader.records.results import Record, Result
 
 _BINS = 10
 _FORBIDDEN = re.compile(

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from statistics import fmean
 
-from grader.definition.words import number
+from grader.common.words import number
 from grader.intake.roster import Upload
-from grader.marking.results import Record
+from grader.records.results import Record
 
 _LISTED = 10
 

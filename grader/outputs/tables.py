@@ -7,8 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import xlsxwriter
 
-from grader.definition.words import number, printable
-from grader.marking.results import Record
+from grader.common.words import number, printable
+from grader.records.results import Record
 
 Cell = str | float | None
 _FORMULA = re.compile(r"\s*[=+@-](?![\d.,]*$)")

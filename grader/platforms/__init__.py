@@ -12,12 +12,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from grader.errors import Refusal
+from grader.common.errors import Refusal
 from grader.intake.files import File
 from grader.intake.roster import Roster, Upload, plain_roster
 from grader.intake.students import Submission, by_entry, wrapper_depth
 from grader.intake.tables import Sheets
-from grader.marking.results import Record, Result
+from grader.records.results import Record, Result
 
 
 @dataclass

@@ -5,15 +5,15 @@ import re
 import textwrap
 from collections.abc import Mapping, Sequence
 
-from grader.errors import Refusal
+from grader.common.errors import Refusal
 from grader.intake.files import File, tidy
 from grader.intake.roster import Person, Roster, Upload
 from grader.intake.students import Submission, stem
 from grader.intake.tables import Sheets, Table, fold
-from grader.marking.results import Record
 from grader.outputs.pages import feedback_text
 from grader.outputs.tables import as_csv
 from grader.platforms import Graded, Platform, scaled, zipped
+from grader.records.results import Record
 
 _ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)_\d+_(?P<file>.+)")
 _NAMED = re.compile(

@@ -11,8 +11,8 @@ from grader.definition.paths import ASSIGNMENT
 from grader.intake.files import File
 from grader.intake.roster import Upload
 from grader.intake.students import Submission, wrapper_depth
-from grader.marking.results import Record
 from grader.platforms import Graded, Platform, zipped
+from grader.records.results import Record
 
 # Last name, first name, login and id.
 # Names may be empty, and all but the id may hold underscores.

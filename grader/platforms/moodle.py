@@ -7,9 +7,9 @@ from grader.intake.files import File, tidy
 from grader.intake.roster import Person, Roster, Upload
 from grader.intake.students import Submission
 from grader.intake.tables import Row, Sheets, Table, fold
-from grader.marking.results import Record
 from grader.outputs.tables import as_csv
 from grader.platforms import Graded, Platform, scaled, zipped
+from grader.records.results import Record
 
 # The default group has no number.
 _PREFIX = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?P<plugin>[a-z]+)(_|$)")

@@ -7,8 +7,8 @@ from grader.definition.paths import ASSIGNMENT
 from grader.intake.files import File
 from grader.intake.roster import Upload
 from grader.intake.students import Submission, wrapper_depth
-from grader.marking.results import Record
 from grader.platforms import Graded, Platform
+from grader.records.results import Record
 
 
 class Nbgrader(Platform):
@@ -29,7 +29,7 @@ class Nbgrader(Platform):
         return super().recognise(handed_in)
 
     def send_back(self, graded: Sequence[Graded], record: Record, has_table: bool) -> Upload:
-        from grader.outputs.gradebook import fill_gradebook  # nbgrader is slow to import
+        from grader.platforms.gradebook import fill_gradebook  # nbgrader is slow to import
 
         upload = Upload()
         courses: dict[Path, list[Graded]] = {}

@@ -1,1 +1,1 @@
-"""Stage 2: runs student code in a confined process and calls into it."""
+"""Runs student code in a confined process and calls into it. It knows no lab."""

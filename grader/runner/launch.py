@@ -14,10 +14,10 @@ from typing import IO, Any
 
 import psutil
 
+from grader.common.errors import Unconfinable
 from grader.definition.master import given_cell
 from grader.definition.paths import LANGUAGES
 from grader.definition.rubric import Limits
-from grader.errors import Unconfinable
 from grader.runner.wire import Channel
 
 

@@ -10,8 +10,8 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 
-from solutions.helpers.notebook import DATA, PATIENCE, OutOfPatience, call, decimal, lookup, word
-from solutions.helpers.selfcheck import OPEN, RIGHT, verdict
+from grader.student.link import DATA, PATIENCE, OutOfPatience, call, decimal, lookup, word
+from grader.student.selfcheck import OPEN, RIGHT, verdict
 
 # From the palette of Okabe and Ito. Curves differ in their line style too.
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8a8a8a", "#222222"

@@ -5,7 +5,9 @@ from typing import Any
 import matplotlib.dates
 import numpy as np
 
-from grader.marking.compare import compare
+from grader.student.compare import compare
+from grader.student.link import DATA, decimal, lookup
+from grader.student.selfcheck import OPEN, RIGHT, WRONG
 from solutions.helpers.drawing import (
     BLUE,
     GREY,
@@ -19,8 +21,6 @@ from solutions.helpers.drawing import (
     probability_axis,
     tables,
 )
-from solutions.helpers.notebook import DATA, decimal, lookup, word
-from solutions.helpers.selfcheck import OPEN, RIGHT, WRONG
 
 BIG_MOVE = 0.0075
 
@@ -126,4 +126,4 @@ def show_repair() -> None:
     # Where the plain version still works, scaling must undo to it.
     agrees = not compare(table[:1000] * np.exp(logs[:1000, None]), alpha[:1000])
     is_right = agrees and np.allclose(list(map(sum, table)), 1) and np.isfinite(logs).all()
-    print(RIGHT if is_right else WRONG, word("check", "repaired" if is_right else "not_repaired"))
+    print(RIGHT if is_right else WRONG, label("repaired" if is_right else "not_repaired"))

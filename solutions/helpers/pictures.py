@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from grader.marking.forms import Symbols
+from grader.student.forms import Symbols
+from grader.student.link import DATA, decimal
 from solutions.helpers.drawing import (
     BLUE,
     FILTERED,
@@ -25,7 +26,6 @@ from solutions.helpers.drawing import (
     tables,
     tag,
 )
-from solutions.helpers.notebook import DATA, decimal
 
 STATES = ("calm", "stormy")
 

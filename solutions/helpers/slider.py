@@ -7,6 +7,7 @@ from typing import Any
 
 import matplotlib.pyplot as plt
 
+from grader.student.link import decimal
 from solutions.helpers.drawing import (
     BLUE,
     SMOOTHED,
@@ -19,7 +20,6 @@ from solutions.helpers.drawing import (
     probability_axis,
     tables,
 )
-from solutions.helpers.notebook import decimal
 
 SLIDER_SERIES = [0, 1, 1, 1, 1, 0, 1, 1]
 

@@ -18,9 +18,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from grader.runner import wire
-from grader.runner.child import easel, faults, statements
+from grader.runner.child import faults, plotting, statements
 from grader.runner.child.answers import Answers
-from grader.runner.child.easel import Easel
+from grader.runner.child.plotting import Easel
 from grader.runner.wire import Batch, Call, Channel, Fault, Load, Loaded, Replies, Returned, Running
 
 # Annotations stay unevaluated, so one that names a missing package does no harm.
@@ -164,7 +164,7 @@ def _banned(*args: Any, **keywords: Any) -> NoReturn:
 def prepare(plots: bool) -> None:
     """What every session needs. A template does it once for all its children."""
     vars(builtins).update(get_ipython=QuietShell, display=print, lab=QuietShell())
-    easel.set_up(is_real=plots)
+    plotting.set_up(is_real=plots)
     for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
         del sys.modules[name]
 

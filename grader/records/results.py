@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct, field
 
-from grader.definition.words import Text
+from grader.common.words import Text
 
 FORMAT = 1
 Status = Literal["ok", "review", "unreadable", "missing", "error"]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from grader.errors import Refusal, Unreadable
+from grader.common.errors import Refusal, Unreadable
 from grader.intake.files import File, forget_open_zips, on_disk, tidy, unzip, walk
 from grader.intake.students import Submission, by_entry
 from grader.platforms import Platform, known_platforms

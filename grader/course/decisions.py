@@ -3,12 +3,12 @@
 from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 
+from grader.common.errors import Refusal
+from grader.common.words import printable
 from grader.definition.rubric import Rubric
-from grader.definition.words import printable
-from grader.errors import Refusal
 from grader.intake.roster import STUDENT, Directory
 from grader.intake.tables import Row, Sheets, fold
-from grader.marking.results import ItemResult, Override, Record, Result
+from grader.records.results import ItemResult, Override, Record, Result
 
 DEDUCTION = "deduction"
 _DEDUCTIONS = (DEDUCTION, "abzug", "late", "total")

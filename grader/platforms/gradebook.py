@@ -15,12 +15,12 @@ from nbgrader import api
 from nbgrader.utils import parse_utc
 from sqlalchemy.dialects.sqlite import insert
 
+from grader.common.words import say
 from grader.definition import paths
-from grader.definition.editions import ANSWER, grade_id
-from grader.definition.words import say
+from grader.definition.cells import ANSWER, grade_id
 from grader.intake.roster import Upload
-from grader.marking.results import ItemResult, Record, Result
 from grader.platforms import Graded
+from grader.records.results import ItemResult, Record, Result
 
 _TABLES = api.Base.metadata.tables
 _MARK = "smoothing_lab_copy"

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from grader.marking.compare import RAISES, compare, explain, fits
-from grader.marking.forms import Choice, Matching, Symbols, TrueFalse
-from solutions.helpers.notebook import DATA, PATIENCE, OutOfPatience, call, lookup, word
+from grader.student.compare import RAISES, compare, explain, fits
+from grader.student.forms import Choice, Matching, Symbols, TrueFalse
+from grader.student.link import DATA, PATIENCE, OutOfPatience, call, lookup, word
 
 OPEN, RIGHT, WRONG = "○", "✓", "✗"
 FORMS = {form.__name__: form for form in (Choice, Matching, Symbols, TrueFalse)}

@@ -9,10 +9,10 @@ from grader.definition.lab import Item, Lab
 from grader.definition.master import given_cell
 from grader.intake.notebook import Notebook
 from grader.marking.attempt import Attempt, Proxy
-from grader.marking.doubts import doubts
 from grader.marking.feedback import diagnose, first_failure, source_lines
 from grader.marking.lender import Lender
-from grader.marking.results import ItemResult
+from grader.marking.reasons import doubts
+from grader.records.results import ItemResult
 from grader.runner.kernel import Kernel, Program
 from grader.runner.launch import Launcher
 from grader.runner.watchdog import Budget

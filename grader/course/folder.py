@@ -11,9 +11,9 @@ from pathlib import Path
 
 import msgspec
 
-from grader.errors import Refusal
+from grader.common.errors import Refusal
 from grader.intake.files import OUTPUT_MARK
-from grader.marking.results import FORMAT, Record
+from grader.records.results import FORMAT, Record
 
 RECORD = "results.json"
 _STAGING = ".smoothing-lab-staging"

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 
+from grader.course.decisions import apply_overrides
 from grader.definition.lab import Item, Lab
 from grader.definition.master import solution
-from grader.intake.overrides import apply_overrides
-from grader.marking.results import ItemInfo, Override, Record, Result
 from grader.outputs.pages import name_pages
+from grader.records.results import ItemInfo, Override, Record, Result
 
 
 def make_record(

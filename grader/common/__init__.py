@@ -1,0 +1,1 @@
+"""What every part needs: errors, decoding, and words in both languages."""

@@ -1,0 +1,1 @@
+"""The course's record: decisions, grades and the results folder."""
