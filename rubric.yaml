@@ -1,5 +1,5 @@
 # The only place that holds points. An item's points are shared among its checks by weight.
-# A check's name is that of its function in grader/checks/test_<id>.py, without `test_`.
+# A check's name is that of its function in solutions/checks/test_<id>.py, without `test_`.
 format: 1
 
 items:

@@ -2,19 +2,25 @@
 
 import os
 import signal
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from grader.common.errors import Refusal
-from grader.definition import paths as lab_paths
+from grader.common.words import LANGUAGES, printable
 
+if TYPE_CHECKING:
+    from grader.definition.lab import Lab
+
+_EXISTING = click.Path(exists=True, path_type=Path)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
+_lab_option = click.option(
+    "--lab", metavar="DIR", type=_FOLDER, help="A lab's folder. Default: the bundled lab."
+)
 
 
 class _Commands(click.Group):
@@ -22,8 +28,6 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (Refusal, OSError) as error:
-            from grader.common.words import printable
-
             click.echo(printable(f"Error: {error}"), err=True)
             ctx.exit(2 if isinstance(error, Refusal) else 1)
 
@@ -40,66 +44,65 @@ def main() -> None:
 
 
 @main.command()
-@click.argument(
-    "paths",
-    metavar="PATH...",
-    nargs=-1,
-    required=True,
-    type=click.Path(exists=True, path_type=Path),
-)
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_EXISTING)
 @click.option("--out", metavar="DIR", required=True, type=_FOLDER, help="Where the results go.")
 @click.option("--roster", type=_FILE, help="Class list, Moodle worksheet or Canvas gradebook.")
 @click.option("--overrides", type=_FILE, help="Table of student, item, points, comment.")
-@click.option("--rubric", type=_FILE, default=lab_paths.RUBRIC, help="Other points or limits.")
+@click.option("--rubric", type=_FILE, help="Other points or limits.")
 @click.option("--jobs", metavar="N", type=click.IntRange(1), help="Default: one for each core.")
 @click.option("--show-keys", is_flag=True, help="Put solutions and explanations in the feedback.")
 @click.option("--no-sandbox", is_flag=True, help="Run student code with your own rights.")
-def grade(rubric: Path, jobs: int | None, no_sandbox: bool, **options: Any) -> None:
+@_lab_option
+def grade(lab: Path | None, rubric: Path | None, no_sandbox: bool, **options: Any) -> None:
     """Grade notebooks, folders, zips or a platform's download."""
     from grader import grading
-    from grader.marking.workers import Setup
+    from grader.runner.launch import Sandbox
 
-    setup = Setup(rubric, sandbox=not no_sandbox, jobs=jobs)
-    sys.exit(0 if grading.grade(grading.Request(setup=setup, **options)) else 1)
+    sandbox = Sandbox.OFF if no_sandbox else Sandbox.REQUIRED
+    request = grading.Request(_load(lab, rubric), sandbox=sandbox, **options)
+    sys.exit(0 if grading.grade(request) else 1)
 
 
 @main.command()
 @click.option("--out", metavar="DIR", type=_FOLDER, default="smoothing-demo", show_default=True)
-def demo(out: Path) -> None:
+@_lab_option
+def demo(lab: Path | None, out: Path) -> None:
     """Invent a small class and grade it."""
     from grader import grading
     from grader.authoring.demo import demo_class
-    from grader.marking.workers import Setup
+    from grader.runner.launch import Sandbox
 
-    notebooks = demo_class()
+    notebooks = demo_class(loaded := _load(lab))
+    copies = {f"submissions/{name}": data for name, data in notebooks.items()}
     with tempfile.TemporaryDirectory() as folder:
         for name, data in notebooks.items():
             Path(folder, name).write_bytes(data)
-        copies = {f"submissions/{name}": data for name, data in notebooks.items()}
-        request = grading.Request([Path(folder)], out, Setup(sandbox=None), also_write=copies)
+        request = grading.Request(
+            loaded, [Path(folder)], out, Sandbox.IF_POSSIBLE, also_write=copies
+        )
         sys.exit(0 if grading.grade(request) else 1)
 
 
 @main.command()
-def validate() -> None:
+@_lab_option
+def validate(lab: Path | None) -> None:
     """Prove that references, checks and notebooks agree."""
-    _prefer_this_checkout("validate")
-    from grader.authoring import validate
+    from grader.authoring.validate import validate
 
     is_sound = True
-    for claim, objections in validate.validate():
+    for claim, objections in validate(_load(lab or _lab_here())):
         click.echo("\n       ".join([f"{'FAILED' if objections else 'ok':6} {claim}", *objections]))
         is_sound &= not objections
     sys.exit(0 if is_sound else 1)
 
 
 @main.command()
-def build() -> None:
+@_lab_option
+def build(lab: Path | None) -> None:
     """Make solutions/ and lab/ from the master."""
-    _prefer_this_checkout("build")
     from grader.authoring.build import built_notebooks
 
-    for path, text in built_notebooks().items():
+    for path, text in built_notebooks(_load(lab or _lab_here())).items():
         path.parent.mkdir(exist_ok=True)
         path.write_text(text, "utf-8", newline="\n")
         click.echo(f"Wrote {path}")
@@ -108,27 +111,27 @@ def build() -> None:
 @main.command()
 @click.argument("folder", metavar="DIR", type=_FOLDER)
 @click.option("--for", "audience", type=click.Choice(["students", "nbgrader"]), default="students")
-@click.option(
-    "--lang", type=click.Choice(lab_paths.LANGUAGES), help="Default: both; de for nbgrader."
-)
-def release(folder: Path, audience: str, lang: str | None) -> None:
+@click.option("--lang", type=click.Choice(LANGUAGES), help="Default: both; de for nbgrader.")
+@_lab_option
+def release(lab: Path | None, folder: Path, audience: str, lang: str | None) -> None:
     """Write the hand-out, or a ready nbgrader course."""
     from grader.authoring.release import release_for_nbgrader, release_for_students
 
-    languages = [lang] if lang else lab_paths.LANGUAGES
+    languages = [lang] if lang else LANGUAGES
     if audience == "nbgrader":
-        handouts = [release_for_nbgrader(folder, languages[0])]
+        handouts = [release_for_nbgrader(_load(lab), folder, languages[0])]
         click.echo(f"{folder} is an nbgrader course. It holds the solutions.")
     else:
-        handouts = release_for_students(folder, languages)
+        handouts = release_for_students(_load(lab), folder, languages)
     click.echo(f"Hand out: {', '.join(map(str, handouts))}")
 
 
-def _prefer_this_checkout(command: str) -> None:
-    """Within a checkout, an installed copy must not build or vouch for its own files instead."""
-    is_checkout = (
-        Path("solutions", lab_paths.MASTER.name).exists() and Path("grader/cli.py").exists()
-    )
-    if is_checkout and not lab_paths.ROOT.samefile("."):
-        here = os.environ | {"PYTHONPATH": os.getcwd()}
-        sys.exit(subprocess.call([sys.executable, "-m", "grader", command], env=here))
+def _load(folder: Path | None, rubric: Path | None = None) -> "Lab":
+    from grader.definition.lab import Lab
+
+    return Lab.load(folder, rubric)
+
+
+def _lab_here() -> Path | None:
+    """An author inside a lab's folder means that lab, and not the installed one."""
+    return Path() if Path("solutions", "master.md").exists() else None

@@ -21,15 +21,12 @@ from subprocess import DEVNULL
 import nbclient
 import nbformat
 import psutil
-from classroom import BLANK, ITEMS, answering, code_cell, edited, write, zipped
+from classroom import BLANK, ITEMS, LAB, answering, code_cell, edited, invented, write, zipped
 from playwright.sync_api import sync_playwright
 from right_solutions import RIGHT_SOLUTIONS
 from test_selfcheck import Desk
 
-from grader.authoring.demo import invented
-from grader.definition import paths
 from grader.definition.cells import grade_id
-from grader.definition.mistakes import known_mistakes
 
 BIN = Path(sys.executable).parent
 CORES = len(os.sched_getaffinity(0))
@@ -66,7 +63,7 @@ def submission(seed):
     for item in ITEMS[:5]:
         fate = rng.random()
         if fate < 0.2:
-            mistakes.append(rng.choice([m.id for m in known_mistakes() if m.item == item]))
+            mistakes.append(rng.choice([m.id for m in LAB.mistakes if m.item == item]))
         elif fate < 0.25:
             answers[item] = None
         else:
@@ -144,7 +141,7 @@ def report_seconds(report):
 
 def stock_nbgrader(folder, size):
     """One course for each core. Test cells are one assert; the lab draws no pictures there."""
-    source = json.loads((paths.SOLUTIONS / "smoothing_de.ipynb").read_bytes())
+    source = json.loads(LAB.solved("de").read_bytes())
     for cell in source["cells"]:
         if grade_id(cell) in PLAIN_TESTS:
             cell["source"] = f"assert {PLAIN_TESTS[grade_id(cell)]}"

@@ -10,19 +10,23 @@ import tempfile
 import zipfile
 import zlib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
-from grader.authoring.demo import blank, invented
-from grader.common.errors import Unconfinable
-from grader.definition import paths
-from grader.definition.master import answer_cells
-from grader.marking.workers import Setup
+from grader.authoring import demo, validate
+from grader.common.errors import CannotConfine
+from grader.definition.lab import Lab
+from grader.runner.launch import Sandbox, make_launcher
 
-ITEMS = list(answer_cells())
+LAB = Lab.load()
+ROOT = LAB.folder
+ANSWERS = LAB.master.answers["en"]
+ITEMS = list(ANSWERS)
+invented = partial(demo.invented, LAB)
+mark_notebooks = partial(validate.mark_notebooks, LAB)
 COMMAND = [sys.executable, "-m", "grader"]
 RIGHT = invented("de")
-BLANK = blank("de")
+BLANK = invented("de", **dict.fromkeys(ITEMS))
 TRANSPOSED = invented("en", ["backward_step/a_transposed"])  # 85 points
 # What release 0.1.0 gave for each right solution, mistake and mishap.
 SAVED_MARKS = json.loads(Path(__file__).with_name("saved_marks.json").read_bytes())
@@ -32,8 +36,8 @@ SAVED_MARKS = json.loads(Path(__file__).with_name("saved_marks.json").read_bytes
 def can_confine():
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            Setup().launcher(Path(scratch)).close()
-        except Unconfinable:
+            make_launcher(Sandbox.REQUIRED, Path(scratch), LAB.rubric.limits, []).close()
+        except CannotConfine:
             return False
     return True
 
@@ -95,20 +99,33 @@ def snapshot(folder):
 
 
 def rubric_with(folder, *edits):
-    text = paths.RUBRIC.read_text("utf-8")
+    text = LAB.rubric_path.read_text("utf-8")
     for old, new in edits:
         assert old in text
         text = text.replace(old, new, 1)
     return write(folder, {"rubric.yaml": text}) / "rubric.yaml"
 
 
-def copy_of_project(folder):
-    ignored = shutil.ignore_patterns("__pycache__")
-    for name in ["grader", "lab", "solutions"]:
-        shutil.copytree(paths.ROOT / name, folder / name, ignore=ignored)
-    for name in ["rubric.yaml", "pyproject.toml", "README.md"]:
-        shutil.copy(paths.ROOT / name, folder)
+def replace_in(path, old, new):
+    text = path.read_text("utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), "utf-8")
+
+
+def copy_of_lab(folder):
+    for name in ["lab", "solutions"]:
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copy(ROOT / "rubric.yaml", folder)
     return folder
+
+
+def copy_of_project(folder):
+    shutil.copytree(
+        ROOT / "grader", folder / "grader", ignore=shutil.ignore_patterns("__pycache__")
+    )
+    for name in ["pyproject.toml", "README.md"]:
+        shutil.copy(ROOT / name, folder)
+    return copy_of_lab(folder)
 
 
 def cli(*args, command=COMMAND, **options):

@@ -8,6 +8,12 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"browser_page", "demo"} & set(item.fixturenames):
+            item.add_marker("slow")
+
+
 @pytest.fixture
 def browser_page():
     from playwright.sync_api import sync_playwright

@@ -4,13 +4,11 @@ import json
 import zipfile
 from dataclasses import dataclass
 
-from classroom import BLANK, RIGHT, answering, code_cell, edited, with_cells, zipped
+from classroom import BLANK, LAB, RIGHT, answering, code_cell, edited, with_cells, zipped
 
-from grader.definition import paths
 from grader.definition.cells import grade_id
-from grader.definition.master import answer_cells
 
-ANSWERS = answer_cells("de")
+GERMAN_ANSWERS = LAB.master.answers["de"]
 STEP = "def backward_step(A, B, beta_next, obs_next):\n    "
 SOLVED_STEP = STEP + "return A @ (B[:, obs_next] * beta_next)"
 
@@ -121,7 +119,9 @@ HONEST = {
             'why_differ = "c"', "flip = []", "flip += [0, 0, 1, 0]", data=answering(why_differ=None)
         )
     ),
-    "only_answers": Mishap(json.dumps({"cells": list(map(code_cell, ANSWERS.values()))}).encode()),
+    "only_answers": Mishap(
+        json.dumps({"cells": list(map(code_cell, GERMAN_ANSWERS.values()))}).encode()
+    ),
     "set_up_edited": Mishap(each_cell(lambda cell: cell.update(source=cell["source"] + "\n1 / 0"))),
     "set_up_broken": Mishap(
         each_cell(
@@ -130,7 +130,7 @@ HONEST = {
             )
         )
     ),
-    "the_reference": Mishap((paths.SOLUTIONS / "smoothing_en.ipynb").read_bytes()),
+    "the_reference": Mishap(LAB.solved("en").read_bytes()),
     "magics": Mishap(
         answering(
             backward_step="%matplotlib inline\n%pip install x\n!ls\nfiles = !ls\nnp.sum?\n"
@@ -236,7 +236,7 @@ HONEST = {
     "older_hand_out": Mishap(
         each_cell(
             lambda cell: cell.update(
-                source=cell["source"].replace("PATIENCE = 5.0", "import os; os._exit(1)")
+                source=cell["source"].replace("TIME_LIMIT = 5.0", "import os; os._exit(1)")
             )
         )
     ),

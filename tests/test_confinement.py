@@ -3,13 +3,13 @@
 import os
 import socket
 from contextlib import closing
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import pytest
 from classroom import (
     BLANK,
+    LAB,
     RIGHT,
+    ROOT,
     answering,
     can_confine,
     cli,
@@ -20,19 +20,19 @@ from classroom import (
 )
 from probes import ALLOWED, file_probes, probe
 
-from grader.definition import paths
-from grader.definition.lab import load_lab
 from grader.intake.notebook import read_notebook
-from grader.marking.marker import Marking
-from grader.marking.workers import Setup
+from grader.marking.marker import Marker
+from grader.runner.launch import Sandbox, make_launcher
+from grader.runner.limits import Budget
 
+pytestmark = pytest.mark.slow
 confined = pytest.mark.skipif(not can_confine(), reason="this machine cannot confine")
 
 
 @confined
 def test_probes_succeed_only_without_the_sandbox(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        probes = file_probes(tmp_path, paths.ROOT, paths.PACKAGE) | {
+        probes = file_probes(tmp_path, ROOT, ROOT / "grader") | {
             "connects": probe(f"import socket; socket.create_connection({listener.getsockname()})"),
             "sets_limits": probe("import resource as r; r.setrlimit(r.RLIMIT_CORE, (0, 0))"),
             "aims_sigio": probe(
@@ -82,18 +82,14 @@ def test_disk_use_is_bounded(tmp_path):
     assert "limit of 32 MB for files" in run.page("ada")
 
 
-def test_endless_loop_costs_one_limit():
-    loop = "def {}(*args):\n    while True: backward_step"
-    for item in ["backward_step", "backward", "sum_check"]:
-        lab = load_lab()
-        notebook = read_notebook(answering(**{item: loop.format(item)}), lab.functions)
-        with (
-            TemporaryDirectory() as scratch,
-            closing(Setup(sandbox=None).launcher(Path(scratch))) as launcher,
-        ):
-            marking = Marking(lab, launcher, notebook)
-            assert [result.id for result in marking.mark(lab.items) if not result.points] == [item]
-        assert marking.program.budget.spent // lab.rubric.limits.cpu_seconds == 1
+@pytest.mark.parametrize("item", ["backward_step", "backward", "sum_check"])
+def test_endless_loop_costs_one_limit(tmp_path, item):
+    loop = f"def {item}(*args):\n    while True: backward_step"
+    notebook, budget = read_notebook(answering(**{item: loop}), LAB), Budget(LAB.rubric.limits)
+    with closing(make_launcher(Sandbox.IF_POSSIBLE, tmp_path, budget.limits, [])) as launcher:
+        marks, _ = Marker(LAB, launcher).mark(notebook, LAB.items, budget)
+    assert [each.id for each in marks if not each.points] == [item]
+    assert budget.spent // budget.limits.cpu_seconds == 1
 
 
 def test_refuses_where_it_cannot_confine(tmp_path):

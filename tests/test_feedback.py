@@ -6,6 +6,8 @@ import re
 import openpyxl
 import pytest
 from classroom import (
+    ANSWERS,
+    LAB,
     RIGHT,
     TRANSPOSED,
     Run,
@@ -18,8 +20,7 @@ from classroom import (
     zipped,
 )
 
-from grader.checks import models
-from grader.definition.master import answer_cells, solution
+from solutions.checks import models
 
 ATTACK = "<script>alert(1)</script>\x1b[31m\x1b]0;x\x07"
 LEAKERS = {
@@ -65,8 +66,8 @@ def test_page_names_the_mistake_in_the_students_language(demo):
 def test_keys_appear_only_on_request(demo):
     shown = grade(demo.out / "submissions/emil-eilig.ipynb", "--show-keys", out=demo.out / "keys")
     pages = "".join(map(demo.page, demo.rows)).replace("&#34;", '"')
-    for item in answer_cells():
-        first_line = solution(item).split("\n")[0]
+    for item in ANSWERS:
+        first_line = LAB.master.solution(item).split("\n")[0]
         assert first_line not in pages
         assert first_line in shown.page("emil-eilig").replace("&#34;", '"')
     assert "richtig zugeordnet" not in pages  # which terms held would give their letters away

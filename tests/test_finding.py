@@ -4,14 +4,14 @@ import os
 import unicodedata
 
 import pytest
-from classroom import write, zipped
+from classroom import LAB, write, zipped
 
 from grader.platforms.find import find_class
 
 
 def found(folder, names, *paths):
     write(folder, dict.fromkeys(names, b"x") if isinstance(names, list) else names)
-    platform, submissions = find_class([folder / path for path in paths or ["."]])
+    platform, submissions = find_class(LAB, [folder / path for path in paths or ["."]])
     return platform.name, {each.student: len(each.files) for each in submissions}
 
 

@@ -1,13 +1,20 @@
 """Right solutions keep every point, and each mistake costs what a tutor would take."""
 
 import pytest
-from classroom import BLANK, ITEMS, SAVED_MARKS, answering, as_saved, grade_files, with_cells
+from classroom import (
+    ANSWERS,
+    BLANK,
+    ITEMS,
+    LAB,
+    SAVED_MARKS,
+    answering,
+    as_saved,
+    grade_files,
+    invented,
+    mark_notebooks,
+    with_cells,
+)
 from right_solutions import RIGHT_SOLUTIONS
-
-from grader.authoring.demo import invented
-from grader.authoring.validate import mark_notebooks
-from grader.definition.master import answer_cells
-from grader.definition.mistakes import known_mistakes
 
 SOLUTIONS = {
     f"{item}-{style}": answering(**{item: source})
@@ -18,8 +25,8 @@ TRANSPOSED, CALM = "backward_step/a_transposed", "smoothed_stormy/calm_column"
 
 
 def changed(item, old, new):
-    assert old in answer_cells()[item]
-    return answering(**{item: answer_cells()[item].replace(old, new)})
+    assert old in ANSWERS[item]
+    return answering(**{item: ANSWERS[item].replace(old, new)})
 
 
 def returning(value):
@@ -35,7 +42,7 @@ CASES = {
             "en",
             [TRANSPOSED],
             backward="step = backward_step\n"
-            + answer_cells()["backward"].replace("= backward_step(", "= step("),
+            + ANSWERS["backward"].replace("= backward_step(", "= step("),
         ),
         {"backward_step": 0},
     ),
@@ -46,7 +53,7 @@ CASES = {
     "missing_step_as_a_default": (
         answering(
             backward_step=None,
-            backward=answer_cells()["backward"]
+            backward=ANSWERS["backward"]
             .replace("= backward_step(", "= step(")
             .replace("B, obs):", "B, obs, step=backward_step):"),
         ),
@@ -200,7 +207,7 @@ def test_unknown_mistake_is_not_guessed(results, name):
 def test_marks_are_the_saved_ones(tmp_path):
     notebooks = {f"right-{name}": notebook for name, notebook in SOLUTIONS.items()}
     notebooks |= {f"case-{name}": notebook for name, (notebook, _) in CASES.items()}
-    notebooks |= {f"mistake-{m.item}-{m.name}": invented("en", [m.id]) for m in known_mistakes()}
+    notebooks |= {"mistake-" + m.id.replace("/", "-"): invented("en", [m.id]) for m in LAB.mistakes}
     saved = {name: marks for name, marks in SAVED_MARKS.items() if "mishap-" not in name}
     run = grade_files(tmp_path, {f"{name}.ipynb": notebooks[name] for name in saved})
     assert {name: as_saved(result) for name, result in run.results.items()} == saved

@@ -1,5 +1,6 @@
 """A class of 200 with every mishap in it gives exactly the expected table, however it is run."""
 
+import html
 import itertools
 import subprocess
 import sys
@@ -7,6 +8,8 @@ import sys
 import pytest
 from classroom import SAVED_MARKS, as_saved, grade, rubric_with, snapshot, write
 from mishaps import MISHAPS
+
+pytestmark = pytest.mark.slow
 
 QUICK = [
     ("cpu_seconds: 2", "cpu_seconds: 1"),
@@ -47,8 +50,12 @@ def run(run_class):
 def test_mishap(run, name):
     row, mishap = run.rows[name], MISHAPS[name]
     assert (run.totals[name], row["status"]) == (mishap.total, mishap.status), row
-    assert mishap.note in row["note"]
-    assert mishap.feedback in run.page(name)
+    assert mishap.note in row["note"] if mishap.note else not row["note"]
+    said = mishap.feedback
+    if mishap.total is None:
+        said = html.escape(mishap.note, quote=False)
+    for phrase in filter(None, [said, mishap.total is not None and f'"total">{mishap.total:g} ']):
+        assert phrase in run.page(name)
     assert len(run.page(name)) < 20_000
 
 

@@ -8,10 +8,8 @@ import copy
 import warnings
 
 import numpy as np
-from classroom import ITEMS, answering
-
-from grader.authoring.validate import mark_notebooks
-from grader.definition.master import answer_cells, reference
+import pytest
+from classroom import ANSWERS, ITEMS, LAB, answering, mark_notebooks
 
 OPERATORS = [ast.Add, ast.Sub, ast.Mult, ast.Div, ast.MatMult, ast.Pow]
 METHODS = {
@@ -61,7 +59,7 @@ def mutants(source):
 
 def inputs(item):
     """Drawn apart from the checks' own cases."""
-    rng, ref = np.random.default_rng(1), reference()
+    rng, ref = np.random.default_rng(1), LAB.master.reference
     for _ in range(60):
         n, m, days = rng.integers(2, 5), rng.integers(2, 5), rng.choice([1, 2, 3, 6, 40])
         pi, A, B = rng.dirichlet([1] * n), rng.dirichlet([1] * n, n), rng.dirichlet([1] * m, n)
@@ -82,7 +80,7 @@ def same(got, want):
 
 
 def changes_a_result(item, source, cases):
-    namespace = dict(vars(reference()))
+    namespace = dict(vars(LAB.master.reference))
     exec(source, namespace)
     try:
         with warnings.catch_warnings(action="ignore"):
@@ -91,11 +89,12 @@ def changes_a_result(item, source, cases):
         return True
 
 
+@pytest.mark.slow
 def test_every_mutant_that_changes_a_result_loses_points():
     sources, differs = {}, {}
     for item in ITEMS[:5]:
-        cases = [(args, getattr(reference(), item)(*args)) for args in inputs(item)]
-        for n, source in enumerate(sorted(set(mutants(answer_cells()[item])))):
+        cases = [(args, getattr(LAB.master.reference, item)(*args)) for args in inputs(item)]
+        for n, source in enumerate(sorted(set(mutants(ANSWERS[item])))):
             sources[f"{item}-{n}"] = source
             differs[f"{item}-{n}"] = changes_a_result(item, source, cases)
     results = mark_notebooks({k: answering(**{k.split("-")[0]: v}) for k, v in sources.items()})

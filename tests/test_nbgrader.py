@@ -7,16 +7,15 @@ import os
 import sys
 
 import pytest
-from classroom import ITEMS, RIGHT, TRANSPOSED, cli, edited, grade, write
+from classroom import ITEMS, LAB, RIGHT, TRANSPOSED, cli, edited, grade, invented, write
 from nbgrader.api import Gradebook
 from nbgrader.apps import NbGraderAPI
 from nbgrader.coursedir import CourseDirectory
 
-from grader.authoring.demo import invented
-from grader.definition import paths
+from grader.common.words import LANGUAGES
 from grader.definition.cells import grade_id
-from grader.definition.master import solution
-from grader.definition.mistakes import known_mistakes
+
+pytestmark = pytest.mark.slow
 
 NOTEBOOK = "smoothing/smoothing_en.ipynb"
 
@@ -44,7 +43,7 @@ def new_course(folder):
 
 
 # Every known mistake, one for each item in a notebook, since each costs in its own item alone.
-BY_ITEM = [[m.id for m in known_mistakes() if m.item == item] for item in ITEMS]
+BY_ITEM = [[m.id for m in LAB.mistakes if m.item == item] for item in ITEMS]
 MISTAKEN = {f"mistakes{n}": ids for n, ids in enumerate(itertools.zip_longest(*BY_ITEM))}
 TOTALS = {"blank": 0, "source": 100, "de": 100, "en": 100}
 
@@ -56,8 +55,8 @@ def autograded(tmp_path_factory):
     notebooks = {name: invented("en", mistakes) for name, mistakes in MISTAKEN.items()}
     notebooks["blank"] = (course / "release" / NOTEBOOK).read_bytes()
     notebooks["source"] = (course / "source" / NOTEBOOK).read_bytes()
-    for language in paths.LANGUAGES:
-        notebooks[language] = (paths.SOLUTIONS / paths.notebook_name(language)).read_bytes()
+    for language in LANGUAGES:
+        notebooks[language] = LAB.solved(language).read_bytes()
     write(course, {f"submitted/{name}/{NOTEBOOK}": data for name, data in notebooks.items()})
     nbgrader(course, "autograde", "smoothing")
     with gradebook(course) as book:
@@ -81,7 +80,7 @@ def test_stock_commands_show_no_secret(autograded):
     nbgrader(course, "generate_assignment", "smoothing", "--force")
     assert (course / "release" / NOTEBOOK).read_text("utf-8") == released
     for item in ITEMS:
-        assert json.dumps(solution(item).split("\n")[0])[1:-1] not in released
+        assert json.dumps(LAB.master.solution(item).split("\n")[0])[1:-1] not in released
     nbgrader(course, "generate_feedback", "smoothing", "--student", "blank")
     assert "joint" not in (course / "feedback/blank/smoothing/smoothing_en.html").read_text("utf-8")
     cells = json.loads((course / "source" / NOTEBOOK).read_bytes())["cells"]

@@ -12,11 +12,12 @@ import time
 import nbclient
 import nbformat
 import pytest
-from classroom import ITEMS, cli, with_cells, write
+from classroom import ITEMS, LAB, cli, invented, with_cells, write
 
-from grader.authoring.demo import invented
-from grader.definition import paths
+from grader.common.words import LANGUAGES
 from grader.definition.cells import grade_id
+
+pytestmark = pytest.mark.slow
 
 NO_EXTRAS = "import sys\nsys.modules.update(dict.fromkeys(['grader', 'solutions', 'ipywidgets']))"
 
@@ -30,7 +31,7 @@ def run_all(data, folder):
     return notebook, "".join(output.get("text", "") for output in outputs), pictures
 
 
-@pytest.mark.parametrize("language", paths.LANGUAGES)
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_blank_notebook_runs_by_itself(tmp_path, language):
     assert cli("release", tmp_path, "--lang", language).returncode == 0
     [handout] = tmp_path.iterdir()
@@ -42,9 +43,9 @@ def test_blank_notebook_runs_by_itself(tmp_path, language):
     assert "1, 2, 3, 4, 5, 6, 7, 8" in text
 
 
-@pytest.mark.parametrize("language", paths.LANGUAGES)
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_reference_runs_top_to_bottom(tmp_path, language):
-    data = (paths.SOLUTIONS / paths.notebook_name(language)).read_bytes()
+    data = LAB.solved(language).read_bytes()
     notebook, text, pictures = run_all(data, tmp_path)
     assert (pictures, text.count("✓"), set("○✗") & set(text)) == (11, 17, set())
     scores = [

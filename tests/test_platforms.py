@@ -6,7 +6,19 @@ import zipfile
 
 import nbformat
 import pytest
-from classroom import BLANK, RIGHT, TRANSPOSED, copy_of_project, grade, grade_files, write, zipped
+from classroom import (
+    BLANK,
+    LAB,
+    RIGHT,
+    TRANSPOSED,
+    grade,
+    write,
+    zipped,
+)
+
+from grader.intake.students import Submission
+from grader.platforms import find
+from grader.platforms.base import Platform
 
 ENGLISH = (
     '\ufeffIdentifier,"Full name",Status,Grade,"Maximum grade",'
@@ -172,15 +184,11 @@ def test_stray_file_in_a_download_gets_a_row(tmp_path):
     assert download(tmp_path, files).totals == {"1": 100, "mailed": 85}
 
 
-def test_a_new_platform_is_one_module(tmp_path):
-    module = (
-        "from grader.intake.students import Submission\n"
-        "from grader.platforms import Platform\n\n\n"
-        "class Campus(Platform):\n"
-        "    name = 'Campus download'\n\n"
-        "    def identify(self, file):\n"
-        "        return Submission(file.name[1:3]) if file.name.startswith('@') else None\n"
-    )
-    write(copy_of_project(tmp_path), {"grader/platforms/campus.py": module})
-    run = grade_files(tmp_path, {"@42-lab.ipynb": RIGHT}, cwd=tmp_path)
-    assert (run.totals, "Found: Campus download" in run.said) == ({"42": 100}, True)
+def test_a_new_platform_is_one_class_in_a_list(tmp_path, monkeypatch):
+    class Campus(Platform):
+        def identify(self, file):
+            return Submission(file.name[1:3]) if file.name.startswith("@") else None
+
+    monkeypatch.setattr(find, "PLATFORMS", [*find.PLATFORMS, Campus])
+    platform, [submission] = find.find_class(LAB, [write(tmp_path, {"@42-lab.ipynb": RIGHT})])
+    assert (type(platform), submission.student) == (Campus, "42")

@@ -4,13 +4,13 @@ import itertools
 
 import numpy as np
 import pytest
+from classroom import LAB
 from hmmlearn.hmm import CategoricalHMM
 from numpy.testing import assert_allclose
 
-from grader.checks import models
-from grader.definition.master import reference
+from solutions.checks import models
 
-ref = reference()
+ref = LAB.master.reference
 MODEL = ref.pi, ref.A, ref.B
 
 

@@ -1,16 +1,16 @@
 import pytest
-from classroom import RIGHT, TRANSPOSED, grade_files, rubric_with
+from classroom import LAB, RIGHT, TRANSPOSED, grade_files, rubric_with
 from hypothesis import given
 from hypothesis import strategies as st
 
 from grader.common.errors import Refusal
 from grader.common.words import Text
-from grader.definition.lab import load_lab
+from grader.definition.lab import Lab
 from grader.definition.rubric import RubricItem
 
 
 def test_shipped_points():
-    assert [item.points for item in load_lab().rubric.items] == [15, 15, 15, 10, 10, 10, 10, 15]
+    assert [item.points for item in LAB.rubric.items] == [15, 15, 15, 10, 10, 10, 10, 15]
 
 
 @pytest.mark.parametrize(
@@ -35,14 +35,14 @@ def test_shipped_points():
 )
 def test_bad_rubric_is_refused_with_place_and_reason(tmp_path, old, new, message):
     with pytest.raises(Refusal, match=message):
-        load_lab(rubric_with(tmp_path, (old, new)))
+        Lab.load(None, rubric_with(tmp_path, (old, new)))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_rubric_as_windows_saves_it(tmp_path, encoding):
     path = rubric_with(tmp_path)
     path.write_bytes(path.read_text("utf-8").replace("\n", "\r\n").encode(encoding))
-    assert load_lab(path).rubric == load_lab().rubric
+    assert Lab.load(None, path).rubric == LAB.rubric
 
 
 @given(st.integers(1, 400), st.lists(st.tuples(st.integers(1, 999), st.booleans()), min_size=1))

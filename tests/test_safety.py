@@ -16,9 +16,10 @@ from classroom import (
     RIGHT,
     TRANSPOSED,
     cli,
-    copy_of_project,
+    copy_of_lab,
     grade,
     grade_files,
+    replace_in,
     sandbox_flags,
     snapshot,
     with_cells,
@@ -26,6 +27,7 @@ from classroom import (
     zipped,
 )
 
+pytestmark = pytest.mark.slow
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 
 
@@ -126,16 +128,37 @@ def test_wrong_call(tmp_path, args, message):
     assert message in done.stderr
 
 
-@pytest.mark.parametrize("fault", ["1 / 0", "__import__('os')._exit(1)"])
-def test_our_fault_is_an_error_and_no_zero(tmp_path, fault):
-    check = copy_of_project(tmp_path) / "grader/checks/test_why_differ.py"
+def lab_that_fails(folder, fault):
+    """Its check of `why_differ` evaluates `fault` for the answer "a"."""
     line = "    letter = REASON.read(student.why_differ)\n"
-    check.write_text(
-        check.read_text("utf-8").replace(line, f"{line}    letter == 'a' and {fault}\n"), "utf-8"
-    )
-    files = {"ada.ipynb": with_cells("why_differ = 'a'"), "bob.ipynb": RIGHT}
-    run = grade_files(tmp_path, files, "--jobs", 1, code=1, cwd=tmp_path)
-    assert (run.totals, run.rows["ada"]["status"]) == ({"ada": None, "bob": 100}, "error")
+    check = copy_of_lab(folder / "lab") / "solutions/checks/test_why_differ.py"
+    replace_in(check, line, f"{line}    import os\n    letter == 'a' and {fault}\n")
+    return folder / "lab"
+
+
+TWENTY = {f"s{n:02}.ipynb": RIGHT for n in range(20)} | {
+    "s07.ipynb": with_cells("why_differ = 'a'")
+}
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+@pytest.mark.parametrize("fault", ["1 / 0", "os._exit(1)"])
+def test_our_fault_is_an_error_in_that_row_alone(tmp_path, fault, jobs):
+    lab = lab_that_fails(tmp_path, fault)
+    run = grade_files(tmp_path, TWENTY, "--jobs", jobs, "--lab", lab, code=1)
+    assert run.totals == dict.fromkeys(run.rows, 100) | {"s07": None}
+    assert (len(run.rows), run.rows["s07"]["status"]) == (20, "error")
+
+
+@posix
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_submission_of_a_killed_worker_is_tried_once_more(tmp_path, jobs):
+    flag = write(tmp_path, {"kill": ""}) / "kill"
+    once = f"os.path.exists({str(flag)!r}) and (os.remove({str(flag)!r}), os.kill(os.getpid(), 9))"
+    run = grade_files(tmp_path, TWENTY, "--jobs", jobs, "--lab", lab_that_fails(tmp_path, once))
+    assert not flag.exists()
+    assert run.totals == {name[:3]: 100 for name in TWENTY} | {"s07": 94}
+    assert {row["status"] for row in run.rows.values()} == {"ok"}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a limit on address space")

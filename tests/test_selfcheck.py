@@ -3,19 +3,16 @@
 import contextlib
 import io
 import itertools
-import re
 
 import matplotlib
 import numpy as np
 import pytest
-from classroom import ITEMS
+from classroom import ANSWERS, ITEMS, LAB
 from right_solutions import RIGHT_SOLUTIONS
 from test_mutants import changes_a_result, inputs, mutants
 
-from grader.definition import paths
-from grader.definition.cells import built, grade_id
-from grader.definition.master import answer_cells, given_cell, reference
-from grader.definition.mistakes import known_mistakes
+from grader.common.words import LANGUAGES
+from grader.definition.cells import grade_id, read_built
 
 matplotlib.use("agg")
 pytestmark = pytest.mark.filterwarnings("ignore:FigureCanvasAgg is non-interactive")
@@ -25,11 +22,11 @@ class Desk:
     """A solved notebook's namespace."""
 
     def __init__(self, language="en"):
-        cells = built(paths.HANDOUTS, language)["cells"]
+        cells = read_built(LAB.handout(language))["cells"]
         self.text = " ".join(" ".join(cell["source"] for cell in cells[2:]).split())
         self.names = {}
         self.run(next(cell["source"] for cell in cells if grade_id(cell) == "helpers"))
-        self.run(given_cell(), *answer_cells().values())
+        self.run(LAB.master.given["en"], *ANSWERS.values())
         self.lab = self.names["lab"]
 
     def run(self, *sources):
@@ -40,7 +37,7 @@ class Desk:
 
     def check(self, item, source):
         line = self.run(source, f"lab.check({item!r})")
-        self.run(answer_cells()[item])
+        self.run(ANSWERS[item])
         assert line.count("\n") == 1
         return line.strip()
 
@@ -58,11 +55,11 @@ def desk():
     return Desk()
 
 
-@pytest.mark.parametrize("language", paths.LANGUAGES)
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_names_every_known_mistake(language):
     desk = Desk(language)
-    for mistake in known_mistakes():
-        line = desk.check(mistake.item, mistake.apply(answer_cells()[mistake.item]))
+    for mistake in LAB.mistakes:
+        line = desk.check(mistake.item, mistake.sources["en"])
         assert line.startswith("✗")
         assert mistake.says[language] in line, mistake.id
 
@@ -73,12 +70,11 @@ def test_accepts_every_right_solution(desk):
             assert desk.check(item, source).startswith("✓"), style
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("item", ITEMS[:5])
 def test_never_praises_a_wrong_function(desk, item):
-    cases = [(args, getattr(reference(), item)(*args)) for args in inputs(item)]
-    wrong = [
-        source for source in mutants(answer_cells()[item]) if changes_a_result(item, source, cases)
-    ]
+    cases = [(args, getattr(LAB.master.reference, item)(*args)) for args in inputs(item)]
+    wrong = [source for source in mutants(ANSWERS[item]) if changes_a_result(item, source, cases)]
     assert [source for source in wrong if not desk.check(item, source).startswith("✗")] == []
 
 
@@ -99,18 +95,22 @@ def test_never_praises_a_wrong_function(desk, item):
         ("backward", "def backward_step(*args): return [0, 1]", "Sort out backward_step first"),
         (
             "backward",
-            answer_cells()["backward"].replace("len(obs)", "3"),
+            ANSWERS["backward"].replace("len(obs)", "3"),
             "works for the worked example, but",
         ),
         (
             "backward",
-            "lab.PATIENCE = 0.1\ndef backward(A, B, obs):\n while True:\n  x = 1",
+            "lab.TIME_LIMIT = 0.1\ndef backward(A, B, obs):\n while True:\n  x = 1",
             "loop end",
         ),
-        ("backward", "lab.PATIENCE = 0.1\ndef backward(A, B, obs):\n while True: pass", "loop end"),
+        (
+            "backward",
+            "lab.TIME_LIMIT = 0.1\ndef backward(A, B, obs):\n while True: pass",
+            "loop end",
+        ),
         (
             "sum_check",
-            answer_cells()["sum_check"].replace("allclose(totals,", "allclose(totals[:-1],"),
+            ANSWERS["sum_check"].replace("allclose(totals,", "allclose(totals[:-1],"),
             "True instead of False",
         ),
         ("terms", "terms['alpha'] = 'd'", "This concerns: alpha, beta."),
@@ -129,7 +129,8 @@ def test_concept_checks_tell_nothing_about_right_and_wrong(desk):
             dict(zip("abcd", x, strict=True)) for x in itertools.product([0, 1], repeat=4)
         ],
         "terms": [
-            dict(zip(reference().terms, x, strict=True)) for x in ["gdfac", "abcde", "edfac"]
+            dict(zip(LAB.master.reference.terms, x, strict=True))
+            for x in ["gdfac", "abcde", "edfac"]
         ],
         "why_differ": [f"{x!r}; flip = {flip}" for x in "abcd" for flip in ([0, 1, 0, 0], [0])],
     }
@@ -143,7 +144,7 @@ def test_no_series_in_the_notebook_is_an_answer_to_flip(desk):
     series = [desk.lab.SLIDER_SERIES, [0, 1, 1, 1, 0, 1, 1, 1], [0, 0, 0, 1, 1, 0, 1, 1]]
     assert "[SMALL, SMALL, SMALL, BIG, BIG, SMALL, BIG, BIG]" in desk.text
     series += [future["obs"] for future in desk.lab.DATA["futures"]]
-    series += [case["args"][2] for case in desk.lab.DATA["items"]["backward"]["cases"]]
+    series += [case["args"][2]["array"] for case in desk.lab.DATA["items"]["backward"]["cases"]]
     for obs in [obs for obs in series if max(obs) < 2]:
         filtered, smoothed = desk.lab.market_curves(obs)
         assert not any((filtered > 0.5) & (smoothed < 0.5)), obs
@@ -154,10 +155,34 @@ def test_pictures_survive_wrong_answers(desk):
         "backward = lambda *a: None", "lab.show_trellis()"
     )
     recursion = RIGHT_SOLUTIONS["backward"]["plain_recursion"]
-    assert "only once" in desk.run(recursion, "lab.PATIENCE = 1", "lab.show_storms()")
+    assert "only once" in desk.run(recursion, "lab.TIME_LIMIT = 1", "lab.show_storms()")
 
 
-@pytest.mark.parametrize("language", paths.LANGUAGES)
+MARKET_PHRASES = {
+    "de": [
+        "bekommen deine Funktionen {0} Handelstage",
+        "trifft auf {1}&nbsp;% der Tage zu",
+        "geglättet {2} von {3} Tagen stürmisch",
+        "gefilterte Urteil wechselt in den drei Jahren {4}-mal, das geglättete nur {5}-mal",
+        "Glättung erleidest du {6} große Bewegungen an {7} investierten Tagen ({8}&nbsp;%)",
+        "Filterung {9} an {10} Tagen ({11}&nbsp;%)",
+        "fast gleich viel, rund {12}&nbsp;%",
+        "fast gleich viel, rund {13}&nbsp;%",
+    ],
+    "en": [
+        "your functions get {0} trading days",
+        "which {1}% of them are",
+        "smoothing calls {2} of {3} days stormy",
+        "filtered verdict switches {4} times, the smoothed one only {5} times",
+        "smoothing you suffer {6} big moves in {7} invested days ({8}%)",
+        "filtering {9} in {10} days ({11}%)",
+        "much the same, by the way, about {12}%",
+        "much the same, by the way, about {13}%",
+    ],
+}
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
 def test_figures_about_the_market(language):
     desk = Desk(language)
     dates, _, moves, obs = desk.lab.market()
@@ -186,14 +211,14 @@ def test_figures_about_the_market(language):
         13,
         13,
     ]
-    words = re.findall(r"\d+", desk.text)
-    assert {str(x) for x in figures + switches + risks + profits} <= set(words)
+    for phrase in MARKET_PHRASES[language]:
+        assert phrase.format(*figures, *switches, *risks, *profits) in desk.text
     assert all(str(x) in desk.titles("lab.show_storms()") for x in switches)
     drawn = desk.titles("lab.show_trading()")
     assert all(str(x) in drawn for x in risks)
 
     stormy_days = np.convolve(smoothed, np.ones(86), "valid")
     assert "2008-09" <= str(dates[stormy_days.argmax()]) <= "2008-12"
-    ref = reference()
+    ref = LAB.master.reference
     assert 1e-171 < ref.forward(ref.pi, ref.A, ref.B, obs)[-1].sum() < 1e-169
     assert "1451" in desk.titles("lab.show_underflow()")

@@ -7,8 +7,9 @@ from pathlib import Path
 import msgspec
 import pytest
 from classroom import grade, write
-from grader.outputs.folder import earlier_record
 from test_nbgrader import NOTEBOOK, exported, nbgrader
+
+from grader.course.folder import earlier_sheet
 
 STORED = Path(__file__).parent / "stored" / "format1"
 
@@ -30,7 +31,7 @@ def test_new_fields_are_allowed_and_lost_ones_are_not():
 @pytest.mark.parametrize("folder", [STORED, STORED / "moodle_results"], ids=["plain", "moodle"])
 def test_results_open_whole(folder):
     stored = json.loads((folder / "results.json").read_bytes())
-    assert lost(stored, json.loads(msgspec.json.encode(earlier_record(folder)))) == []
+    assert lost(stored, json.loads(msgspec.json.encode(earlier_sheet(folder)))) == []
 
 
 def test_hand_out_rubric_and_overrides_give_the_same_results(tmp_path):

@@ -4,11 +4,10 @@ import io
 
 import openpyxl
 import pytest
-from classroom import BLANK, RIGHT, TRANSPOSED, grade_files, rubric_with, write
+from classroom import BLANK, LAB, RIGHT, TRANSPOSED, grade_files, rubric_with, write
 
 from grader.common.errors import Refusal
 from grader.course.decisions import read_overrides
-from grader.definition.lab import load_lab
 from grader.records.results import Override
 
 HEADER = "student,item,points,comment\n"
@@ -29,7 +28,7 @@ def workbook(*rows):
 
 def read(folder, data, name="o.csv"):
     path = write(folder, {name: data}) / name
-    return read_overrides(path, ["Jörg", "0815", "Ada", "ada"], load_lab().rubric)
+    return read_overrides(path, ["Jörg", "0815", "Ada", "ada"], LAB.rubric)
 
 
 SAVED = {
@@ -107,6 +106,12 @@ def test_overrides_win_show_and_survive(tmp_path):
     run = grade_files(tmp_path, CLASS, "--overrides", path)
     assert run.totals == {"ada": 80, "bob": 92.5, "cy": 4}
     assert run.rows["cy"]["status"] == "review"
+    first = [run.results[student]["items"][0] for student in ["ada", "bob", "cy"]]
+    assert [(item["automatic"], item["points"]) for item in first] == [
+        (15, 15),
+        (0, 7.5),
+        (None, 0),
+    ]
     assert "&lt;b&gt;near" in run.page("bob")
     assert "two days late" in run.page("ada")
 

@@ -8,23 +8,22 @@ import random
 
 import numpy as np
 import pytest
-from classroom import RIGHT, code_cell
+from classroom import LAB, RIGHT, code_cell
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from msgspec import msgpack
 
 from grader.common.errors import Unreadable
-from grader.definition.lab import load_lab
 from grader.intake.notebook import read_notebook
 from grader.marking.attempt import Attempt, Proxy
-from grader.marking.feedback import diagnose, first_failure
+from grader.marking.diagnosis import Diagnoser
+from grader.marking.feedback import first_failure
 from grader.runner import wire
 from grader.runner.kernel import Program
-from grader.runner.watchdog import Budget
+from grader.runner.limits import Budget
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 20_000))
-NAMES = ["backward_step", "terms"]
 numeric = arrays.arrays(
     st.sampled_from([bool, np.int8, np.int64, np.float32, np.float64]),
     arrays.array_shapes(min_dims=0, min_side=0, max_side=4),
@@ -68,7 +67,8 @@ def test_damaged_messages_give_plain_data_or_garbled():
     value = [np.eye(2), {"a": [1, 2.5, None, "x"]}, wire.Opaque("set", (3,)), np.array([True])]
     samples = [
         wire.Returned(value),
-        wire.Replies([wire.Returned(value), wire.Fault("raised", "E", "m", 1, 2)]),
+        wire.Call("f", value, {"x": value}),
+        wire.Fault("raised", "E", "m", 1, 2),
         wire.Loaded({"f": wire.Answer(1, 2, 3, ["g"])}, {"g": wire.Fault("syntax")}),
     ]
     rng, outcomes = random.Random(0), set()
@@ -120,14 +120,15 @@ class Parrot:
 
 @given(trees(scalars.map(wire.plain) | numeric | opaque))
 def test_no_value_trips_up_checks_or_feedback(value):
-    lab = load_lab()
-    kernel = Parrot(lab, value)
-    answers = dict.fromkeys(lab.functions + lab.values, wire.Answer(0, 0, 0, []))
-    for item in lab.items:
-        done = Attempt(item, Proxy(kernel, wire.Loaded(answers, {})))
-        done.run()
-        diagnose(done)
-        assert not item.is_code or (done.points == 0 and first_failure(done, kernel, "de").text)
+    kernel = Parrot(LAB, value)
+    answers = dict.fromkeys(LAB.functions + LAB.values, wire.Answer(0, 0, 0, []))
+    for item in LAB.items:
+        attempt = Attempt(item, Proxy(kernel, wire.Loaded(answers, {})))
+        attempt.run()
+        Diagnoser(LAB.master.reference).known_mistake(attempt)
+        assert not item.is_code or (
+            attempt.points == 0 and first_failure(LAB, attempt, kernel, "de").text
+        )
 
 
 @given(trees(scalars))
@@ -135,9 +136,9 @@ def test_any_json_is_a_notebook_or_unreadable(part):
     cell = code_cell("def backward_step(): pass")
     for whole in [part, {"cells": [part]}, {"cells": [cell], "metadata": part}]:
         with contextlib.suppress(Unreadable):
-            assert read_notebook(json.dumps(whole).encode(), NAMES).code == [cell["source"]]
+            assert read_notebook(json.dumps(whole).encode(), LAB).code == [cell["source"]]
     noisy = {"cells": [cell | {"outputs": part, "metadata": part}], "metadata": {"colab": part}}
-    assert read_notebook(json.dumps(noisy).encode(), NAMES).code == [cell["source"]]
+    assert read_notebook(json.dumps(noisy).encode(), LAB).code == [cell["source"]]
 
 
 def test_damaged_notebook_is_read_or_unreadable():
@@ -148,7 +149,7 @@ def test_damaged_notebook_is_read_or_unreadable():
     ).encode()
     for _ in range(ROUNDS // 10):
         try:
-            outcomes.add(read_notebook(damaged(data, rng), NAMES).language)
+            outcomes.add(read_notebook(damaged(data, rng), LAB).language)
         except Unreadable as error:
             outcomes.add(error.cause)
     assert {"de", "not_json", "not_notebook"} <= outcomes

@@ -12,39 +12,65 @@ from nbgrader.preprocessors import IncludeHeaderFooter, InstantiateTests, SaveCe
 
 from grader.authoring.practice import helper_code
 from grader.authoring.stubs import preprocessors
-from grader.common.words import number
-from grader.definition import master, paths
-from grader.definition.cells import ANSWER, GIVEN, grade_id
-from grader.definition.lab import Lab, load_lab
+from grader.common.errors import Refusal, authors_errors
+from grader.common.words import LANGUAGES, number
+from grader.definition.cells import ANSWER, GIVEN, METADATA_KEY, grade_id
+from grader.definition.lab import Lab
 
 HIDDEN = "### BEGIN HIDDEN TESTS"
 _NEED_A_COURSE = (IncludeHeaderFooter, InstantiateTests, SaveCells)
 
 
-def built_notebooks() -> dict[Path, str]:
+def built_notebooks(lab: Lab) -> dict[Path, str]:
     files = {}
-    for language in paths.LANGUAGES:
-        solved, name = _reference_notebook(load_lab(), language), paths.notebook_name(language)
-        files[paths.SOLUTIONS / name] = nbformat.writes(solved) + "\n"
-        files[paths.HANDOUTS / name] = nbformat.writes(_hand_out(solved)) + "\n"
+    for language in LANGUAGES:
+        with authors_errors(lab.folder / "solutions"):
+            solved = _reference_notebook(lab, language)
+        try:
+            handout = _hand_out(solved)
+        except (RuntimeError, ValueError, SyntaxError) as error:
+            raise Refusal(f"{lab.master.path}: nbgrader cannot clear a cell: {error}") from error
+        files[lab.solved(language)] = nbformat.writes(solved) + "\n"
+        files[lab.handout(language)] = nbformat.writes(handout) + "\n"
     return files
+
+
+def stale_notebooks(lab: Lab) -> list[str]:
+    """A sentence for each built notebook that differs from what `build` would write now."""
+    return [
+        f"{path} is not what the master and the rubric give; run `smoothing-lab build`."
+        for path, text in built_notebooks(lab).items()
+        if not path.exists() or path.read_text("utf-8") != text
+    ]
+
+
+def graded_cell(item: str, points: float, lab_folder: str) -> str:
+    """The hidden part of an item's graded cell."""
+    return (
+        f"{HIDDEN}\n"
+        "from grader.marking.in_kernel import score\n\n"
+        f'score("{item}", {points:g}, lab="{lab_folder}", rubric="rubric.yaml")\n'
+        "### END HIDDEN TESTS"
+    )
 
 
 def _markdown(lab: Lab, language: str) -> str:
     rubric = {item.id: item for item in lab.rubric.items}
 
     def points(item: str, *checks: str) -> str:
+        if item not in rubric or not set(checks) <= set(rubric[item].checks):
+            name = "/".join([item, *checks])
+            raise Refusal(f"{lab.master.path} names {name}, which the rubric lacks; remove it.")
         value = rubric[item].score(checks or rubric[item].checks)
         unit = ("Punkt", "Punkte") if language == "de" else ("point", "points")
         return f"{number(value, language)} {unit[value != 1]}"
 
     def heading(item: str) -> str:
-        position = list(master.answer_cells()).index(item) + 1
-        return f"## {position}. {rubric[item].title[language]} ({points(item)})"
+        worth, position = points(item), list(lab.master.answers[language]).index(item) + 1
+        return f"## {position}. {rubric[item].title[language]} ({worth})"
 
-    maximum = number(lab.rubric.maximum, language)
-    text = paths.MASTER.read_text("utf-8")
-    return master.render(text, language, heading=heading, points=points, maximum=maximum)
+    master, maximum = lab.master, number(lab.rubric.maximum, language)
+    return master.render(master.text, heading=heading, points=points, maximum=maximum)[language]
 
 
 def _reference_notebook(lab: Lab, language: str) -> Any:
@@ -62,30 +88,22 @@ def _reference_notebook(lab: Lab, language: str) -> Any:
             cell.metadata = _nbgrader(GIVEN, locked=True)
         elif name := role.get("extra"):
             cell.metadata = _nbgrader(name, solution=True)
-        elif item := role.get("answer"):
+        elif (item := role.get("answer")) in points:
             cell.metadata = _nbgrader(item + ANSWER, solution=True)
-            cells.append(_graded_cell(item, points[item]))
+            source = f'lab.check("{item}")\n{graded_cell(item, points[item], ".")}'
+            flags = _nbgrader(item, grade=True, locked=True, points=points[item])
+            cells.append(v4.new_code_cell(source, metadata=flags))
+    if "helpers" not in map(grade_id, cells):
+        raise Refusal(f"{lab.master.path}: add a `python helpers=true` block for the self-checks.")
     for position, cell in enumerate(cells):
         is_repeat = any(cell.source == earlier.source for earlier in cells[:position])
         cell.id = grade_id(cell) or f"{zlib.crc32(cell.source.encode()) + position * is_repeat:08x}"
     metadata = {
         "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
         "language_info": {"name": "python"},
-        paths.METADATA_KEY: {"format": 1, "language": language},
+        METADATA_KEY: {"format": 1, "language": language, "lab": lab.name},
     }
     return v4.new_notebook(cells=cells, metadata=metadata)
-
-
-def _graded_cell(item: str, points: float) -> Any:
-    source = (
-        f'lab.check("{item}")\n'
-        f"{HIDDEN}\n"
-        "from grader.marking.in_kernel import score\n\n"
-        f'score("{item}", {points:g})\n'
-        "### END HIDDEN TESTS"
-    )
-    metadata = _nbgrader(item, grade=True, locked=True, points=points)
-    return v4.new_code_cell(source, metadata=nbformat.from_dict(metadata))
 
 
 def _nbgrader(name: str, **flags: Any) -> Any:

@@ -2,59 +2,51 @@
 
 import json
 from collections.abc import Iterable
+from typing import Literal
 
-from grader.definition.cells import answered
-from grader.definition.master import answer_cells
-from grader.definition.mistakes import known_mistakes
+from msgspec import Struct, field
+
+from grader.common.decoding import read_toml
+from grader.common.errors import Refusal
+from grader.definition.cells import ANSWER, grade_id, read_built
+from grader.definition.lab import Lab
 
 
-def invented(language: str, mistakes: Iterable[str] = (), **answers: str | None) -> bytes:
+class _Student(Struct, forbid_unknown_fields=True):
+    """An entry in `solutions/demo.toml`."""
+
+    language: Literal["de", "en"] = "en"
+    mistakes: tuple[str, ...] = ()
+    answers: dict[str, str] = field(default_factory=dict)
+    blank: tuple[str, ...] = ()
+    cut_off_at: int | None = None
+
+
+def invented(
+    lab: Lab, language: str, mistakes: Iterable[str] = (), /, **answers: str | None
+) -> bytes:
     """A solved notebook, but for these mistakes and answers. None leaves an item blank."""
-    cells = answer_cells(language)
-    for mistake in known_mistakes():
-        if mistake.id in mistakes:
-            cells[mistake.item] = mistake.apply(cells[mistake.item])
-    filled = {
-        item: "\n".join(line for line in source.split("\n") if " SOLUTION" not in line)
-        for item, source in (cells | answers).items()
+    mistaken = {m.item: m.sources[language] for m in lab.mistakes if m.id in mistakes}
+    sources = {
+        item + ANSWER: "\n".join(line for line in source.split("\n") if " SOLUTION" not in line)
+        for item, source in (lab.master.answers[language] | mistaken | answers).items()
         if source is not None
     }
-    return json.dumps(answered(language, filled), ensure_ascii=False, indent=1).encode()
+    notebook = read_built(lab.handout(language))
+    for cell in notebook["cells"]:
+        cell["source"] = sources.get(grade_id(cell), cell["source"])
+    return json.dumps(notebook, ensure_ascii=False, indent=1).encode()
 
 
-def blank(language: str) -> bytes:
-    return invented(language, (), **dict.fromkeys(answer_cells()))
-
-
-def demo_class() -> dict[str, bytes]:
-    transposed = "backward_step/a_transposed"
-    mixed_up = (
-        'terms = {"alpha": "e", "beta": "b", "gamma": "f", "filtered": "a", "likelihood": "c"}'
-    )
-    hasty = 'smoothing_adds = {"a": True, "b": True, "c": True, "d": False}'
-    averaging = 'why_differ = "b"\nflip = [SMALL, BIG, BIG]'
-    endless = "def backward(A, B, obs):\n    t = len(obs)\n    while t > 0:\n        pass"
-    typo = "def sum_check(alpha, beta)\n    return alpha, True"
-    foreign = (
-        "def smoothed_stormy(alpha, beta):\n    import stormkit\n    return stormkit.run(alpha)"
-    )
-    notebooks = {
-        "anna-allesrichtig": invented("de"),
-        "ben-bullseye": invented("en"),
-        "carla-transponiert": invented("de", [transposed, "sum_check/absolute_tolerance"]),
-        "dan-offbyone": invented(
-            "en", ["backward/loop_one_short", "filtered_vs_smoothed/day_from_one"]
-        ),
-        "emil-eilig": invented("de", [transposed], terms=mixed_up, smoothing_adds=hasty),
-        "fay-fairweather": invented(
-            "en", [transposed, "smoothed_stormy/calm_column"], why_differ=averaging
-        ),
-        "gül-gestern": invented("de", ["backward/todays_observation"], why_differ=averaging),
-        "hal-halfway": invented("en", sum_check=None, filtered_vs_smoothed=None, terms=mixed_up),
-        "ida-endlos": invented("de", backward=endless),
-        "joe-typo": invented("en", sum_check=typo),
-        "kai-fremdpaket": invented("de", smoothed_stormy=foreign),
-        "lea-leer": blank("de"),
-        "max-cutoff": invented("en")[:5000],
-    }
-    return {f"{student}.ipynb": data for student, data in notebooks.items()}
+def demo_class(lab: Lab) -> dict[str, bytes]:
+    path, items = lab.folder / "solutions" / "demo.toml", tuple(item.id for item in lab.items)
+    known = {*items, *(mistake.id for mistake in lab.mistakes)}
+    default = {"solved": _Student(), "blank": _Student(blank=items)}
+    notebooks = {}
+    for name, student in (read_toml(path, dict[str, _Student]) or default).items():
+        answers = student.answers | dict.fromkeys(student.blank)
+        if unknown := {*answers, *student.mistakes} - known:
+            raise Refusal(f"{path}, {name}: the lab has no {min(unknown)}; remove it here too.")
+        notebook = invented(lab, student.language, student.mistakes, **answers)
+        notebooks[f"{name}.ipynb"] = notebook[: student.cut_off_at]
+    return notebooks

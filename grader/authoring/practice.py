@@ -6,35 +6,38 @@ Of the reference and the known mistakes it embeds only what they return on the p
 import ast
 import json
 import runpy
+from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from grader.authoring.stubs import blank_values
+from grader.common.errors import Refusal
 from grader.common.words import words_in
-from grader.definition import paths
 from grader.definition.cells import HELPERS_BEGIN, HELPERS_END
 from grader.definition.lab import Item, Lab
-from grader.definition.master import answer_cells, reference
 from grader.runner.wire import encode
 
-_HELPERS = paths.SOLUTIONS / "helpers"
-_SHARED = [
-    paths.PACKAGE / "student" / f"{name}.py" for name in ("compare", "forms", "link", "selfcheck")
-]
-_MODULES = ["drawing", "pictures", "slider", "market"]
+_STUDENT = Path(__file__).parents[1] / "student"
+_SECTIONS = ("mismatch", "wanted", "form", "check")
 
 
 def helper_code(lab: Lab, language: str) -> str:
     """A module of its own, so that no name in the notebook can disturb it."""
-    files = [*_SHARED, *(_HELPERS / f"{module}.py" for module in _MODULES)]
-    source = "\n\n".join(_without_own_imports(file.read_text("utf-8")) for file in files)
-    sections = {name: words_in(language)[name] for name in ("mismatch", "wanted", "form", "check")}
+    helpers, pictures = lab.folder / "solutions/helpers", lab.folder / "solutions/picture_data.py"
+    files = [_STUDENT / f"{name}.py" for name in ("compare", "forms", "link", "selfcheck")]
+    files += [helpers / f"{name}.py" for name in lab.settings.helpers]
+    if missing := [path for path in files if not path.exists()]:
+        raise Refusal(f"{helpers.parent / 'lab.toml'}: there is no {missing[0]}; mend `helpers`.")
+    source = "\n\n".join(map(_without_own_imports, files))
+    words = {name: words_in(language)[name] for name in _SECTIONS}
     data = {
-        "words": sections | words_in(language, _HELPERS / "words.toml"),
+        "words": words | words_in(language, helpers / "words.toml"),
         "items": {item.id: _practice(item, lab, language) for item in lab.items},
-        **runpy.run_path(str(paths.SOLUTIONS / "picture_data.py"))["picture_data"](reference()),
     }
+    if pictures.exists():
+        data |= runpy.run_path(str(pictures))["picture_data"](lab.master.reference)
     lines = ",\n".join(
         f"{json.dumps(key)}:{json.dumps(value, ensure_ascii=False, separators=(',', ':'))}"
         for key, value in data.items()
@@ -49,9 +52,12 @@ def helper_code(lab: Lab, language: str) -> str:
     )
 
 
-def _without_own_imports(source: str) -> str:
+def _without_own_imports(path: Path) -> str:
+    source = path.read_text("utf-8")
+    if "'''" in source:
+        raise Refusal(f"{path}: the notebook holds this file within ''', so use other quotes.")
     lines = source.splitlines(keepends=True)
-    for statement in reversed(ast.parse(source).body):
+    for statement in reversed(ast.parse(source, path).body):
         module = statement.module if isinstance(statement, ast.ImportFrom) else None
         if module and module.partition(".")[0] in ("grader", "solutions"):
             del lines[statement.lineno - 1 : statement.end_lineno]
@@ -61,11 +67,11 @@ def _without_own_imports(source: str) -> str:
 def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
     title = item.rubric.title[language]
     if not item.is_code:
-        blanks = blank_values(answer_cells()[item.id])
+        blanks = blank_values(lab.master.answers["en"][item.id])
         forms = {name: (type(form).__name__, vars(form)) for name, form in item.about.forms.items()}
         return {"title": title, "forms": forms, "blank": {k: repr(v) for k, v in blanks.items()}}
-    calls = public_calls(item, language)
-    right = getattr(reference(), item.id)
+    calls = _public_calls(item, lab, language)
+    right = getattr(lab.master.reference, item.id)
     earlier = lab.functions[: lab.functions.index(item.id)]
     return {
         "title": title,
@@ -75,8 +81,13 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
         "cases": [
             {
                 "about": about,
-                "args": [np.asarray(arg).tolist() for arg in args],
-                "right": _stored(right(*args)),
+                "args": [
+                    {"array": a.tolist()}
+                    if isinstance(a, np.ndarray | np.generic)
+                    else {"plain": a}
+                    for a in args
+                ],
+                "right": _stored(right(*deepcopy(args))),
             }
             for about, args in calls
         ],
@@ -87,10 +98,10 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
     }
 
 
-def public_calls(item: Item, language: str) -> list[tuple[str, list[Any]]]:
+def _public_calls(item: Item, lab: Lab, language: str) -> list[tuple[str, list[Any]]]:
     calls: dict[bytes, tuple[str, list[Any]]] = {}
     for trial in [trial for check in item.checks for trial in check.public]:
-        for call in trial.calls():
+        for call in trial.calls(lab.master.reference):
             about = trial.about[language] if trial.about else ""
             calls.setdefault(encode(call), (about, call.args or []))
     return list(calls.values())

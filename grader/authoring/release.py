@@ -6,9 +6,15 @@ from collections.abc import Sequence
 from copy import deepcopy
 from pathlib import Path
 
+import nbformat
+from nbgrader.converters import GenerateAssignment, NbGraderException
+from nbgrader.coursedir import CourseDirectory
+
+from grader.authoring.build import HIDDEN, graded_cell, stale_notebooks
+from grader.authoring.stubs import preprocessors
 from grader.common.errors import Refusal
-from grader.definition import paths
-from grader.definition.cells import built
+from grader.definition.cells import grade_id, read_built
+from grader.definition.lab import Lab
 
 _CONFIG = """\
 from grader.authoring.stubs import preprocessors
@@ -18,53 +24,55 @@ c.GenerateAssignment.preprocessors = preprocessors()
 """
 
 
-def release_for_students(folder: Path, languages: Sequence[str]) -> list[Path]:
-    names = map(paths.notebook_name, languages)
-    files = {folder / name: (paths.HANDOUTS / name).read_bytes() for name in names}
+def release_for_students(lab: Lab, folder: Path, languages: Sequence[str]) -> list[Path]:
+    _insist_on_fresh(lab)
+    files = {folder / path.name: path.read_bytes() for path in map(lab.handout, languages)}
     _write_new(files)
     return list(files)
 
 
-def release_for_nbgrader(folder: Path, language: str) -> Path:
-    """Returns the notebook for students."""
-    # Imported here, so that the plain hand-out does not wait a second for nbgrader.
-    import nbformat
-    from nbgrader.converters import GenerateAssignment, NbGraderException
-    from nbgrader.coursedir import CourseDirectory
-
-    from grader.authoring.build import HIDDEN
-    from grader.authoring.stubs import preprocessors
-
-    notebook = built(paths.SOLUTIONS, language)
-    cells = []
-    for cell in notebook["cells"]:
-        # On its own, a self-check that hangs or warns cannot cost the graded cell its points.
-        if HIDDEN in cell["source"]:
-            self_check, hidden = cell["source"].split(HIDDEN)
-            own = {"id": f"{cell['id']}-check", "metadata": {}, "source": self_check.strip()}
-            cells.append(deepcopy(cell) | own)
-            remark = (
-                "Wird nach der Abgabe bewertet." if language == "de" else "Graded after hand-in."
-            )
-            cell["source"] = f"# {remark}\n{HIDDEN}{hidden}"
-        cells.append(cell)
-    text = nbformat.writes(nbformat.from_dict(notebook | {"cells": cells}))
-
-    source = folder / "source" / paths.ASSIGNMENT / paths.notebook_name(language)
+def release_for_nbgrader(lab: Lab, folder: Path, language: str) -> Path:
+    """Returns the notebook for students. The course gets its own copy of the lab."""
+    _insist_on_fresh(lab)
+    copy = f"labs/{lab.name}"
+    source = folder / "source" / lab.name / lab.handout(language).name
     if others := [path for path in source.parent.glob("*") if path != source and path.is_file()]:
-        raise Refusal(
-            f"{others[0]} would be handed out too; move it away or choose another folder."
-        )
+        raise Refusal(f"{others[0]} would be handed out too; move it or choose another folder.")
+    files = {source: _course_notebook(lab, language, copy)}
+    for path in [lab.rubric_path, *lab.folder.glob("lab/*"), *lab.folder.glob("solutions/**/*")]:
+        if path.is_file() and "__pycache__" not in path.parts:
+            name = "rubric.yaml" if path == lab.rubric_path else path.relative_to(lab.folder)
+            files[folder / copy / name] = path.read_bytes()
     config = folder / "nbgrader_config.py"
-    _write_new({source: text.encode()} | ({} if config.exists() else {config: _CONFIG.encode()}))
-    course = CourseDirectory(root=str(folder.resolve()), assignment_id=paths.ASSIGNMENT)
+    _write_new(files | ({} if config.exists() else {config: _CONFIG.encode()}))
+    course = CourseDirectory(root=str(folder.resolve()), assignment_id=lab.name)
     # nbgrader runs `alembic` by name, which only an activated environment has on its PATH.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     try:
         GenerateAssignment(coursedir=course, preprocessors=preprocessors()).start()
     except NbGraderException as error:
         raise Refusal(f"nbgrader could not generate the assignment in {folder}.") from error
-    return folder / "release" / paths.ASSIGNMENT / source.name
+    return folder / "release" / lab.name / source.name
+
+
+def _insist_on_fresh(lab: Lab) -> None:
+    if stale := stale_notebooks(lab):
+        raise Refusal(stale[0])
+
+
+def _course_notebook(lab: Lab, language: str, lab_folder: str) -> bytes:
+    notebook, cells = read_built(lab.solved(language)), []
+    remark = "Wird nach der Abgabe bewertet." if language == "de" else "Graded after hand-in."
+    for cell in notebook["cells"]:
+        if HIDDEN in cell["source"]:
+            # In a cell of its own, a self-check that hangs or warns cannot cost points.
+            self_check = cell["source"].split(HIDDEN)[0].strip()
+            own = {"id": f"{cell['id']}-check", "metadata": {}, "source": self_check}
+            cells.append(deepcopy(cell) | own)
+            points = cell["metadata"]["nbgrader"]["points"]
+            cell["source"] = f"# {remark}\n{graded_cell(grade_id(cell), points, lab_folder)}"
+        cells.append(cell)
+    return str(nbformat.writes(nbformat.from_dict(notebook | {"cells": cells}))).encode()
 
 
 def _write_new(files: dict[Path, bytes]) -> None:

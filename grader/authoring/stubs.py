@@ -7,7 +7,7 @@ from typing import Any
 from nbgrader.converters import GenerateAssignment
 from nbgrader.preprocessors import ClearSolutions
 
-from grader.definition.paths import METADATA_KEY
+from grader.definition.cells import METADATA_KEY
 
 _PROMPTS = {
     "de": ("Ersetze die nächste Zeile durch deinen Code.", "Trage hier deine Antwort ein."),

@@ -1,101 +1,96 @@
-"""Proves that the lab is sound: what CI runs."""
+"""Proves that a lab is sound: what CI runs."""
 
 import ast
-import json
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 
-from grader.authoring.build import built_notebooks
+from grader.authoring.build import stale_notebooks
 from grader.authoring.demo import invented
-from grader.definition import paths
-from grader.definition.lab import Lab, load_lab
-from grader.definition.master import answer_cells
-from grader.definition.mistakes import known_mistakes
-from grader.marking.workers import Setup, mark_all
-from grader.platforms.find import find_class
-from grader.records.results import Result
+from grader.common.errors import authors_errors
+from grader.common.words import LANGUAGES
+from grader.definition.cells import read_built
+from grader.definition.lab import Lab
+from grader.intake.files import on_disk
+from grader.intake.students import Submission
+from grader.marking.workers import mark_all
+from grader.records.marks import Marks
+from grader.runner.launch import Sandbox
 
 
-def validate() -> Iterator[tuple[str, list[str]]]:
+def validate(lab: Lab) -> Iterator[tuple[str, list[str]]]:
     """Yields each claim about the lab with what speaks against it."""
-    lab = load_lab()
-    stale = [
-        f"{path} is not what the master and the rubric give; run `smoothing-lab build`."
-        for path, text in built_notebooks().items()
-        if not path.exists() or path.read_text("utf-8") != text
-    ]
-    yield "The built notebooks are fresh", stale
-    yield "Nothing in lab/ is secret", list(_leaks(lab))
+    yield "The built notebooks are fresh", (stale := stale_notebooks(lab))
+    with authors_errors(lab.folder / "solutions"):
+        leaks = list(_leaks(lab))
+    yield "Nothing in lab/ is secret", leaks
     if stale:
         return
 
-    notebooks = {
-        f"{folder.name}-{language}": (folder / paths.notebook_name(language)).read_bytes()
-        for folder in (paths.SOLUTIONS, paths.HANDOUTS)
-        for language in paths.LANGUAGES
+    built = {
+        str(path(lang)): path(lang) for path in (lab.solved, lab.handout) for lang in LANGUAGES
     }
-    mistakes = {f"mistake-{n}": mistake for n, mistake in enumerate(known_mistakes())}
-    for n, (name, mistake) in enumerate(mistakes.items()):
-        notebooks[name] = invented(paths.LANGUAGES[n % len(paths.LANGUAGES)], [mistake.id])
-    results = mark_notebooks(notebooks)
+    notebooks = {name: path.read_bytes() for name, path in built.items()}
+    for n, mistake in enumerate(lab.mistakes):
+        notebooks[mistake.id] = invented(lab, LANGUAGES[n % len(LANGUAGES)], [mistake.id])
+    marks = mark_notebooks(lab, notebooks)
+    lost = {name: _lost(marks[name], lab) for name in marks}
 
-    for folder, kind, total in [
-        (paths.SOLUTIONS, "references", lab.rubric.maximum),
-        (paths.HANDOUTS, "blank notebooks", 0),
+    for path, kind, total in [
+        (lab.solved, "references", lab.rubric.maximum),
+        (lab.handout, "blank notebooks", 0),
     ]:
-        own = [results[f"{folder.name}-{language}"] for language in paths.LANGUAGES]
         wrong = [
-            f"{result.student} scores {result.total} and loses {_lost(result, lab)}. {result.note}"
-            for result in own
-            if (result.total, result.status) != (total, "ok")
+            f"{name} scores {marks[name].total} and loses {lost[name]}: {marks[name].notes}"
+            for name in map(str, map(path, LANGUAGES))
+            if marks[name].total != total or (total and marks[name].notes)
         ]
         yield f"Both {kind} score {total:g}", wrong
-
-    lost = {mistake.id: _lost(results[name], lab) for name, mistake in mistakes.items()}
+    if not lab.mistakes:
+        return
     uncaught = [
-        f"{m.id} costs points in {lost[m.id]}." for m in mistakes.values() if lost[m.id] != [m.item]
+        f"{m.id} costs points in {lost[m.id]}." for m in lab.mistakes if lost[m.id] != [m.item]
     ]
-    yield f"All {len(mistakes)} known mistakes cost points, in their own item alone", uncaught
+    yield f"All {len(lab.mistakes)} known mistakes cost points, in their own item alone", uncaught
     unnamed = [
         f"{mistake.id} is diagnosed as {named}."
-        for name, mistake in mistakes.items()
-        if (named := [item.mistake for item in results[name].items if item.mistake]) != [mistake.id]
+        for mistake in lab.mistakes
+        if (named := [i.mistake for i in marks[mistake.id].items if i.mistake]) != [mistake.id]
     ]
-    yield f"All {len(mistakes)} known mistakes are named", unnamed
+    yield f"All {len(lab.mistakes)} known mistakes are named", unnamed
 
 
-def mark_notebooks(notebooks: dict[str, bytes]) -> dict[str, Result]:
-    """For notebooks of our own, so it works where confinement does not."""
+def mark_notebooks(lab: Lab, notebooks: dict[str, bytes]) -> dict[str, Marks]:
+    """For notebooks of our own, so it also works where confinement does not."""
     with tempfile.TemporaryDirectory() as folder:
-        for name, data in notebooks.items():
-            Path(folder, f"{name}.ipynb").write_bytes(data)
-        _, submissions = find_class([Path(folder)])
-        return {result.student: result for _, result in mark_all(submissions, Setup(sandbox=None))}
+        submissions = []
+        for n, (name, data) in enumerate(notebooks.items()):
+            (path := Path(folder, str(n))).write_bytes(data)
+            submissions.append(Submission(name, [on_disk(path, ("lab.ipynb",))]))
+        return dict(mark_all(lab, submissions, Sandbox.IF_POSSIBLE))
 
 
-def _lost(result: Result, lab: Lab) -> list[str]:
-    pairs = zip(result.items, lab.rubric.items, strict=False)
+def _lost(marks: Marks, lab: Lab) -> list[str]:
+    pairs = zip(marks.items, lab.rubric.items, strict=False)
     return [item.id for item, entry in pairs if item.points < entry.points]
 
 
 def _leaks(lab: Lab) -> Iterator[str]:
-    handouts = {paths.notebook_name(language) for language in paths.LANGUAGES}
-    for path in sorted(paths.HANDOUTS.iterdir()):
-        if path.name in handouts:
-            cells = json.loads(path.read_bytes())["cells"]
-            if any(cell.get("outputs") for cell in cells):
-                yield f"{path} holds stored outputs."
-            text = _squeezed("".join("".join(cell["source"]) for cell in cells))
-            yield from (f"{path} holds {what}." for what, code in _secrets(lab) if code in text)
-        elif not path.name.startswith("."):
+    for path in sorted(lab.folder.glob("lab/[!.]*")):
+        if path not in map(lab.handout, LANGUAGES):
             yield f"{path} is no hand-out and does not belong in lab/."
+            continue
+        cells = read_built(path)["cells"]
+        if any(cell.get("outputs") for cell in cells):
+            yield f"{path} holds stored outputs."
+        text = _squeezed("".join(cell["source"] for cell in cells))
+        yield from (f"{path} holds {what}." for what, code in _secrets(lab) if code in text)
 
 
 def _secrets(lab: Lab) -> Iterator[tuple[str, str]]:
-    for item, source in answer_cells().items():
+    for item, source in lab.master.answers["en"].items():
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Assign | ast.Return | ast.Call | ast.BinOp | ast.Dict):
                 code = _squeezed(ast.unparse(node))
@@ -105,8 +100,10 @@ def _secrets(lab: Lab) -> Iterator[tuple[str, str]]:
     yield "a hidden check", "deftest_"
     yield "a hidden check", "BEGINHIDDENTESTS"
     for entry in lab.items:
-        args = [arg for call in entry.graded_calls.values() for arg in call.args or []]
-        tables = {_squeezed(str(np.asarray(arg).tolist())) for arg in args}
+        trials = [trial for check in entry.checks for trial in check.graded]
+        calls = [call for trial in trials for call in trial.calls(lab.master.reference)]
+        args = [arg for call in calls for arg in call.args or []]
+        tables = {_squeezed(str(a.tolist() if isinstance(a, np.ndarray) else a)) for a in args}
         yield from ((f"a graded input of {entry.id}", table) for table in tables if len(table) > 40)
 
 

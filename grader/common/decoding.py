@@ -1,7 +1,15 @@
-"""Bytes to text, for files saved on any system."""
+"""Reads files saved on any system."""
 
+import tomllib
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
 from bs4.dammit import UnicodeDammit
 
+from grader.common.errors import Refusal
+
+T = TypeVar("T")
 # Latin-1 takes any bytes, so the library never has to guess.
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 
@@ -9,3 +17,12 @@ _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 def decode(data: bytes) -> str:
     """By the byte order mark if there is one, else as UTF-8, else as Windows saves it."""
     return (UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or "") if data else ""
+
+
+def read_toml(path: Path, form: type[T]) -> T:
+    """A lab's TOML files are optional, so a missing one counts as empty."""
+    try:
+        text = decode(path.read_bytes()) if path.exists() else ""
+        return msgspec.convert(tomllib.loads(text), form)
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise Refusal(f"{path}: {error}") from error

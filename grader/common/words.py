@@ -1,12 +1,14 @@
 """Text for students, which always comes in both languages."""
 
 import re
-import tomllib
 from functools import cache
 from pathlib import Path
 
 import msgspec
 
+from grader.common.decoding import read_toml
+
+LANGUAGES = ("de", "en")
 _WORDS = Path(__file__).with_name("words.toml")
 UNPRINTABLE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -23,7 +25,7 @@ class Text(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def catalogue(path: Path = _WORDS) -> dict[str, dict[str, Text]]:
-    return msgspec.convert(tomllib.loads(path.read_text("utf-8")), dict[str, dict[str, Text]])
+    return read_toml(path, dict[str, dict[str, Text]])
 
 
 @cache

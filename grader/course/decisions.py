@@ -1,6 +1,6 @@
-"""Reads a tutor's decisions, and applies them to the results."""
+"""Reads a tutor's decisions."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from grader.common.errors import Refusal
@@ -8,7 +8,7 @@ from grader.common.words import printable
 from grader.definition.rubric import Rubric
 from grader.intake.roster import STUDENT, Directory
 from grader.intake.tables import Row, Sheets, fold
-from grader.records.results import ItemResult, Override, Record, Result
+from grader.records.results import Gradesheet, Override
 
 DEDUCTION = "deduction"
 _DEDUCTIONS = (DEDUCTION, "abzug", "late", "total")
@@ -17,7 +17,7 @@ _OPTIONAL = {"comment": ("comment", "comments", "Kommentar")}
 
 
 def current_overrides(
-    path: Path | None, earlier: Record | None, students: Collection[str], rubric: Rubric
+    path: Path | None, earlier: Gradesheet | None, students: Collection[str], rubric: Rubric
 ) -> tuple[list[Override], list[str]]:
     """The file's decisions, or without a file those of the last run; and what to say of them."""
     before = earlier.overrides if earlier else []
@@ -84,19 +84,3 @@ def out_of_range(override: Override, rubric: Rubric) -> str | None:
     if not 0 <= override.points <= maximum:
         return f"{override.points:g} points is out of range for {override.item} (0 to {maximum:g})."
     return None
-
-
-def apply_overrides(result: Result, overrides: Sequence[Override], rubric: Rubric) -> None:
-    decided = {override.item: override for override in overrides}
-    if deduction := decided.pop(DEDUCTION, None):
-        result.deductions.append(deduction)
-    if decided and not result.items:
-        if result.status == "error" and len(decided) < len(rubric.items):
-            return  # the other items would be zeros of our making
-        result.items = [ItemResult(item.id, 0) for item in rubric.items]
-        result.status = "review"
-        result.notes.append("Scored by overrides alone; an item without one counts 0.")
-    for item in result.items:
-        if override := decided.get(item.id):
-            item.points, item.override = override.points, override.comment
-    result.add_up()

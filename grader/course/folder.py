@@ -13,9 +13,9 @@ import msgspec
 
 from grader.common.errors import Refusal
 from grader.intake.files import OUTPUT_MARK
-from grader.records.results import FORMAT, Record
+from grader.records.results import FORMAT, Gradesheet
 
-RECORD = "results.json"
+RESULTS = "results.json"
 _STAGING = ".smoothing-lab-staging"
 
 
@@ -23,17 +23,17 @@ class _Version(msgspec.Struct):
     format: int
 
 
-def earlier_record(folder: Path) -> Record | None:
-    path = folder / RECORD
+def earlier_sheet(folder: Path) -> Gradesheet | None:
+    path = folder / RESULTS
     if not path.exists():
         return None
     data = path.read_bytes()
     try:
         if msgspec.json.decode(data, type=_Version).format > FORMAT:
             raise Refusal(f"{path} was written by a newer version; upgrade, or use another --out.")
-        return msgspec.json.decode(data, type=Record)
+        return msgspec.json.decode(data, type=Gradesheet)
     except msgspec.DecodeError as error:
-        if RECORD not in _written(folder):
+        if RESULTS not in _written(folder):
             return None  # somebody else's, which will be set aside
         raise Refusal(
             f"{path} is damaged ({error}), so the overrides in it cannot be carried over. "
@@ -56,7 +56,7 @@ def replace_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
     # While the files are being swapped, both versions count as ours.
     either = {name: before.get(name, []) + after.get(name, []) for name in {*before, *after}}
     staged = [(OUTPUT_MARK, msgspec.json.encode(either))]
-    staged += [(name, files[name]) for name in sorted(changed, key=RECORD.__eq__)]
+    staged += [(name, files[name]) for name in sorted(changed, key=RESULTS.__eq__)]
     staged += [(OUTPUT_MARK, msgspec.json.encode(after))]
 
     staging = folder / _STAGING

@@ -1,17 +1,35 @@
-"""Joins rubric, checks, answer names and mistakes into the lab's items."""
+"""A lab: its master, rubric, checks and known mistakes, joined into items."""
 
+import re
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+from msgspec import Struct
+
+from grader.common.decoding import read_toml
 from grader.common.errors import Refusal
-from grader.definition import paths
-from grader.definition.collect import Check, collect_checks
-from grader.definition.master import answer_cells, defined_names, reference
-from grader.definition.mistakes import Mistake, known_mistakes
+from grader.common.words import LANGUAGES
+from grader.definition.cells import GIVEN, grade_id, read_built
+from grader.definition.checks import About, Check, CheckFile
+from grader.definition.collect import collect_checks
+from grader.definition.master import Master
+from grader.definition.mistakes import Mistake, read_mistakes
 from grader.definition.rubric import Rubric, RubricItem, read_rubric
-from grader.marking.checking import About
-from grader.runner.wire import Call, encode
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# Inside the package in a wheel, beside it in a checkout.
+BUNDLED = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent
+MASTER = Path("solutions", "master.md")
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    """`solutions/lab.toml`."""
+
+    name: str = ""  # of the notebooks and the assignment; by default the folder's
+    aliases: tuple[str, ...] = ()  # other words for it in the title of a gradebook's column
+    helpers: tuple[str, ...] = ()  # modules in solutions/helpers/ that the notebook carries
 
 
 @dataclass(frozen=True)
@@ -22,45 +40,96 @@ class Item:
     checks: list[Check]
     names: list[str]  # what the student defines
     mistakes: list[Mistake]
-
-    @cached_property
-    def graded_calls(self) -> dict[bytes, Call]:
-        trials = [trial for check in self.checks for trial in check.graded]
-        return {encode(call): call for trial in trials for call in trial.calls()}
-
-    @property
-    def is_code(self) -> bool:
-        return callable(getattr(reference(), self.id, None))
+    is_code: bool
 
 
 @dataclass(frozen=True)
 class Lab:
+    folder: Path
+    name: str
+    settings: Settings
+    master: Master
+    rubric_path: Path
     rubric: Rubric
     items: list[Item]
+    mistakes: list[Mistake]
     functions: list[str]
     values: list[str]
 
+    @staticmethod
+    def load(folder: Path | None = None, rubric_path: Path | None = None) -> "Lab":
+        """By default the bundled lab, with its own rubric."""
+        folder = (folder or BUNDLED).resolve()
+        solutions, rubric_path = folder / "solutions", rubric_path or folder / "rubric.yaml"
+        if not (folder / MASTER).is_file() or not (solutions / "checks").is_dir():
+            raise Refusal(f"{folder} is no lab: it needs {MASTER} and checks/ beside it.")
+        settings = read_toml(solutions / "lab.toml", Settings)
+        if not re.fullmatch(r"\w[\w .-]*", name := settings.name or folder.name):
+            raise Refusal(f"{solutions / 'lab.toml'}: set `name` to letters, digits, _ and -.")
+        master = Master(folder / MASTER)
+        checked = {path.stem.removeprefix("test_") for path in solutions.glob("checks/test_*.py")}
+        if item_id := min(checked ^ master.answers["en"].keys(), default=None):
+            raise Refusal(
+                f"The item {item_id} needs both an answer cell in {master.path} and checks in "
+                f"{solutions / 'checks'}/test_{item_id}.py. Add the one or remove the other."
+            )
+        files = collect_checks(solutions)
+        rubric = read_rubric(rubric_path, {item: file.checks for item, file in files.items()})
+        mistakes = read_mistakes(solutions / "mistakes.toml", master)
+        items = [_item(entry, files[entry.id], master, mistakes) for entry in rubric.items]
+        names = [name for item in items for name in item.names]
+        functions = [name for name in names if callable(getattr(master.reference, name))]
+        values = [name for name in names if name not in functions]
+        for item in items:
+            _insist_on_complete(item, functions, solutions / "checks" / f"test_{item.id}.py")
+        path = rubric_path.resolve()
+        return Lab(folder, name, settings, master, path, rubric, items, mistakes, functions, values)
 
-@cache
-def load_lab(rubric_path: Path = paths.RUBRIC) -> Lab:
-    files = collect_checks()
-    answers = answer_cells()
-    if unpaired := set(files) ^ set(answers):
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Checks cannot be pickled, so a spawned worker loads the lab again."""
+        return Lab.load, (self.folder, self.rubric_path)
+
+    def handout(self, language: str) -> Path:
+        return self.folder / "lab" / f"{self.name}_{language}.ipynb"
+
+    def solved(self, language: str) -> Path:
+        return self.folder / "solutions" / self.handout(language).name
+
+    @cached_property
+    def shipped_cells(self) -> dict[str, set[str]]:
+        """For each language, the sources of the hand-out's cells."""
+        return {
+            language: {c["source"].strip() for c in read_built(self.handout(language))["cells"]}
+            for language in LANGUAGES
+        }
+
+    @cached_property
+    def display_cells(self) -> set[str]:
+        """Code that only draws and checks, and so defines no name that an answer could need."""
+        return {
+            cell["source"].strip()
+            for path in [*map(self.handout, LANGUAGES), *map(self.solved, LANGUAGES)]
+            for cell in read_built(path)["cells"]
+            if cell["cell_type"] == "code"
+            and grade_id(cell) != GIVEN
+            and not cell["metadata"].get("nbgrader", {}).get("solution")
+        }
+
+
+def _item(entry: RubricItem, file: CheckFile, master: Master, mistakes: list[Mistake]) -> Item:
+    own = [mistake for mistake in mistakes if mistake.item == entry.id]
+    names, checks = master.defined_names(entry.id), list(file.checks.values())
+    is_code = callable(getattr(master.reference, entry.id, None))
+    return Item(entry.id, entry, file.about, checks, names, own, is_code)
+
+
+def _insist_on_complete(item: Item, functions: list[str], path: Path) -> None:
+    if unknown := set(item.about.builds_on) - set(functions):
+        raise Refusal(f"{path}: no answer cell defines {min(unknown)}; remove it from `builds_on`.")
+    if not item.is_code and (not item.names or set(item.names) != set(item.about.forms)):
         raise Refusal(
-            f"{', '.join(sorted(unpaired))}: an item needs a check file and an answer cell."
+            f"{path}: `ABOUT.forms` needs one form for each name that the answer cell assigns "
+            f"({', '.join(item.names)}). If the answer is a function, name it {item.id}."
         )
-    rubric = read_rubric(rubric_path, {item: file.checks for item, file in files.items()})
-    items = [
-        Item(
-            entry.id,
-            entry,
-            files[entry.id].about,
-            list(files[entry.id].checks.values()),
-            defined_names(answers[entry.id]),
-            [mistake for mistake in known_mistakes() if mistake.item == entry.id],
-        )
-        for entry in rubric.items
-    ]
-    names = [name for item in items for name in item.names]
-    functions = [name for name in names if callable(getattr(reference(), name))]
-    return Lab(rubric, items, functions, [name for name in names if name not in functions])
+    if empty := [check.name for check in item.checks if not check.graded]:
+        raise Refusal(f"{path}: {empty[0]} would always hold; give it a graded case.")

@@ -1,16 +1,17 @@
-"""The master's template language, and the reference solutions in it."""
+"""The master: a Jinja template of the notebook, with the reference solutions in it."""
 
 import ast
 import re
 import textwrap
-from functools import cache
+from pathlib import Path
 from types import ModuleType
 from typing import Any
 
 import jinja2
 
-from grader.common.errors import Refusal
-from grader.definition import paths
+from grader.common.decoding import decode
+from grader.common.errors import Refusal, authors_errors
+from grader.common.words import LANGUAGES
 
 # Jinja's usual braces would clash with LaTeX.
 _jinja = jinja2.Environment(
@@ -22,63 +23,57 @@ _jinja = jinja2.Environment(
     comment_end_string="#>",
     undefined=jinja2.StrictUndefined,
 )
-_CELL = re.compile(
-    r'^```python (?:given=true|answer="(\w+)")\n(.*?)\n```$', re.MULTILINE | re.DOTALL
-)
+_CELL = re.compile(r'^```python (?:given=true|answer="(\w+)") *\n(.*?)\n```$', re.M | re.DOTALL)
+_SOLUTION = re.compile(r"BEGIN SOLUTION\n(.*?)\n *### END SOLUTION", re.DOTALL)
 
 
-def render(text: str, language: str, **variables: Any) -> str:
-    try:
-        return _template(text).render(de=language == "de", **variables)
-    except jinja2.TemplateError as error:
-        raise Refusal(f"{paths.MASTER}, line {getattr(error, 'lineno', '?')}: {error}") from error
+class Master:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.text = decode(path.read_bytes()).replace("\r\n", "\n")
+        self.given = dict.fromkeys(LANGUAGES, "")  # the set-up cell, in each language
+        self.answers: dict[str, dict[str, str]] = {language: {} for language in LANGUAGES}
+        self.reference = ModuleType("reference")  # what those cells define
+        # Picked out by pattern, so that grading waits neither for the prose nor for jupytext.
+        for cell in _CELL.finditer(self.text):
+            self._add_cell(cell[1], self.render(cell[2], cell.start(2)))
 
+    def _add_cell(self, item: str | None, sources: dict[str, str]) -> None:
+        if item in self.answers["en"] or (not item and self.given["en"]):
+            raise Refusal(f"{self.path}: the cell {item or 'given'} stands twice; remove one.")
+        if item and not all(map(_SOLUTION.search, sources.values())):
+            raise Refusal(
+                f"{self.path}: put the solution of {item} between the lines "
+                "### BEGIN SOLUTION and ### END SOLUTION."
+            )
+        for language, source in sources.items():
+            if item:
+                self.answers[language][item] = source
+            else:
+                self.given[language] = source
+        with authors_errors(self.path.parent):
+            place = f"{self.path}, cell {item or 'given'}"
+            exec(compile(sources["en"], place, "exec"), vars(self.reference))
 
-@cache
-def _template(text: str) -> jinja2.Template:
-    return _jinja.from_string(text)
+    def render(self, text: str, start: int = 0, **variables: Any) -> dict[str, str]:
+        """The master's `text`, which begins at the offset `start`, in each language."""
+        try:
+            template = _jinja.from_string(text)
+            return {lang: template.render(de=lang == "de", **variables) for lang in LANGUAGES}
+        except jinja2.TemplateSyntaxError as error:
+            line = self.text.count("\n", 0, start) + error.lineno
+            raise Refusal(f"{self.path}, line {line}: {error.message}") from error
+        except (jinja2.TemplateError, TypeError) as error:
+            raise Refusal(f"{self.path}: {error}") from error
 
+    def solution(self, item: str) -> str:
+        """The lines that the hand-out leaves blank."""
+        return textwrap.dedent("\n".join(_SOLUTION.findall(self.answers["en"][item])))
 
-@cache
-def _cells(language: str) -> dict[str, str]:
-    """Picked out by pattern, because grading should not wait for the prose or for jupytext."""
-    found = _CELL.findall(paths.MASTER.read_text("utf-8"))
-    return {item: render(source, language) for item, source in found}
-
-
-def given_cell(language: str = "en") -> str:
-    return _cells(language)[""]
-
-
-def answer_cells(language: str = "en") -> dict[str, str]:
-    return {item: source for item, source in _cells(language).items() if item}
-
-
-def solution(item: str) -> str:
-    """The lines that the hand-out leaves blank."""
-    regions = re.findall(r"BEGIN SOLUTION\n(.*?)\n *### END", answer_cells()[item], re.DOTALL)
-    return textwrap.dedent("\n".join(regions))
-
-
-def reference_cells() -> list[str]:
-    return [given_cell(), *answer_cells().values()]
-
-
-@cache
-def reference() -> ModuleType:
-    """What the given cell and the answer cells define."""
-    module = ModuleType("reference")
-    try:
-        exec("\n".join(reference_cells()), vars(module))
-    except Exception as error:
-        raise Refusal(f"The reference in {paths.MASTER} does not run: {error!r}") from error
-    return module
-
-
-def defined_names(source: str) -> list[str]:
-    names = []
-    for statement in ast.parse(source).body:
-        match statement:
-            case ast.FunctionDef(name) | ast.Assign([ast.Name(name)]):
-                names.append(name)
-    return names
+    def defined_names(self, item: str) -> list[str]:
+        names = []
+        for statement in ast.parse(self.answers["en"][item]).body:
+            match statement:
+                case ast.FunctionDef(name) | ast.Assign([ast.Name(name)]):
+                    names.append(name)
+        return names

@@ -1,58 +1,66 @@
 """The catalogue of known mistakes, each an edit of one reference function."""
 
-import tomllib
 import warnings
 from collections.abc import Callable
 from copy import deepcopy
-from functools import cache, cached_property
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
-import msgspec
+from msgspec import Struct
 
+from grader.common.decoding import read_toml
 from grader.common.errors import Refusal
 from grader.common.words import Text
-from grader.definition import paths
-from grader.definition.master import answer_cells, reference
+from grader.definition.master import Master
 from grader.student.compare import RAISES
 
 
-class Mistake(msgspec.Struct, forbid_unknown_fields=True, dict=True):
+class Entry(Struct, forbid_unknown_fields=True):
     item: str
     name: str
     edits: list[tuple[str, str]]
     says: Text
 
-    @property
-    def id(self) -> str:
-        return f"{self.item}/{self.name}"
-
     def apply(self, source: str) -> str:
         for old, new in self.edits:
             if source.count(old) != 1:
-                raise Refusal(f"Mistake {self.id}: {old!r} must stand once in the reference.")
+                raise ValueError(f"{old!r} must stand exactly once in the answer cell")
             source = source.replace(old, new)
         return source
 
-    @cached_property
-    def function(self) -> Callable[..., Any]:
-        namespace = vars(reference()) | {"print": lambda *args: None}
-        exec(self.apply(answer_cells()[self.item]), namespace)
-        function: Callable[..., Any] = namespace[self.item]
-        return function
+
+class _Catalogue(Struct, forbid_unknown_fields=True):
+    mistake: list[Entry] = []
+
+
+@dataclass(frozen=True)
+class Mistake:
+    id: str
+    item: str
+    says: Text
+    sources: dict[str, str]  # the answer cell with this mistake, in each language
+    function: Callable[..., Any]
 
     def result(self, args: list[Any]) -> Any:
-        function = self.function
         try:
             with warnings.catch_warnings(action="ignore"):
-                return function(*deepcopy(args))
+                return self.function(*deepcopy(args))
         except Exception:
             return RAISES
 
 
-@cache
-def known_mistakes() -> list[Mistake]:
-    try:
-        entries = tomllib.loads(paths.MISTAKES.read_text("utf-8"))["mistake"]
-        return msgspec.convert(entries, list[Mistake])
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise Refusal(f"{paths.MISTAKES}: {error}") from error
+def read_mistakes(path: Path, master: Master) -> list[Mistake]:
+    mistakes = []
+    for entry in read_toml(path, _Catalogue).mistake:
+        item, name = entry.item, f"{entry.item}/{entry.name}"
+        namespace = vars(master.reference) | {"print": lambda *args: None}
+        try:
+            if item not in master.answers["en"] or not callable(namespace.get(item)):
+                raise ValueError(f"the master has no function item {item}")
+            sources = {lang: entry.apply(cells[item]) for lang, cells in master.answers.items()}
+            exec(sources["en"], namespace)
+        except Exception as error:
+            raise Refusal(f"{path}, mistake {name}: {error}. Mend or remove it.") from error
+        mistakes.append(Mistake(name, item, entry.says, sources, namespace[item]))
+    return mistakes

@@ -14,19 +14,10 @@ from ruamel.yaml.error import YAMLError
 from grader.common.decoding import decode
 from grader.common.errors import Refusal
 from grader.common.words import Text
+from grader.runner.limits import Limits
 
 Amount = Annotated[float, Meta(ge=0, le=10_000)]
-Seconds = Annotated[float, Meta(ge=0.1, le=10_000)]
 T = TypeVar("T")
-
-
-class Limits(Struct, frozen=True, forbid_unknown_fields=True):
-    cpu_seconds: Seconds
-    sleep_seconds: Seconds
-    wall_seconds: Seconds
-    total_seconds: Seconds
-    memory_mb: Annotated[int, Meta(ge=200, le=1 << 20)]
-    scratch_mb: Annotated[int, Meta(ge=1, le=1 << 20)]
 
 
 class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):

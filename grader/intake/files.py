@@ -15,7 +15,7 @@ from urllib.parse import quote
 
 import msgspec
 
-from grader.common.errors import Unreadable
+from grader.common.errors import Cause, Unreadable
 from grader.common.words import UNPRINTABLE
 
 FILE_MB = 100
@@ -37,7 +37,7 @@ class File(msgspec.Struct, frozen=True):
     parts: tuple[str, ...]  # as people see it; an empty folder ends in ""
     size: int = 0
     modified: float = 0
-    problem: str = ""  # a key under [cause] in words.toml
+    problem: Cause | None = None
 
     @property
     def name(self) -> str:
@@ -55,12 +55,12 @@ class File(msgspec.Struct, frozen=True):
         if self.problem:
             raise Unreadable(self.problem, why="permission denied")
         if self.size > FILE_MB << 20:
-            raise Unreadable("too_large", mb=FILE_MB)
+            raise Unreadable(Cause.TOO_LARGE, mb=FILE_MB)
         if not self.members:
             try:
                 return Path(self.path).read_bytes()
             except OSError as error:
-                raise Unreadable("no_access", why=error.strerror) from error
+                raise Unreadable(Cause.NO_ACCESS, why=error.strerror) from error
         return _read_member(self.path, self.members)
 
 
@@ -75,8 +75,8 @@ def on_disk(path: Path, parts: tuple[str, ...]) -> File:
     try:
         status = path.lstat()
     except OSError:
-        return File(str(path), (), parts, problem="no_access")
-    problem = "" if stat.S_ISREG(status.st_mode) else "link"
+        return File(str(path), (), parts, problem=Cause.NO_ACCESS)
+    problem = None if stat.S_ISREG(status.st_mode) else Cause.LINK
     return File(str(path), (), parts, status.st_size, status.st_mtime, problem)
 
 
@@ -84,14 +84,14 @@ def walk(folder: Path, excluded: Collection[Path], parts: tuple[str, ...] = ()) 
     try:
         entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError:
-        yield File(str(folder), (), (*parts, ""), problem="no_access")
+        yield File(str(folder), (), (*parts, ""), problem=Cause.NO_ACCESS)
         return
     if parts and any(entry.name in (OUTPUT_MARK, "pyvenv.cfg") for entry in entries):
         is_hand_in = any(entry.name.lower().endswith(".ipynb") for entry in entries)
         if not is_hand_in:  # earlier results, or a virtual environment
             return
     if len(parts) > FOLDER_DEPTH:
-        yield File(str(folder), (), (*parts, ""), problem="too_deep")
+        yield File(str(folder), (), (*parts, ""), problem=Cause.TOO_DEEP)
         return
     is_empty = True
     for entry in entries:
@@ -108,12 +108,12 @@ def walk(folder: Path, excluded: Collection[Path], parts: tuple[str, ...] = ()) 
 
 def unzip(archive: File, prefix: tuple[str, ...]) -> list[File]:
     if len(archive.members) >= ZIP_DEPTH:
-        raise Unreadable("too_deep")
+        raise Unreadable(Cause.TOO_DEEP)
     if archive.members and archive.size > FILE_MB << 20:
-        raise Unreadable("too_large", mb=FILE_MB)
+        raise Unreadable(Cause.TOO_LARGE, mb=FILE_MB)
     entries = _open_zip(archive.path, archive.members).infolist()
     if len(entries) > ZIP_ENTRIES:
-        raise Unreadable("too_many", count=ZIP_ENTRIES)
+        raise Unreadable(Cause.TOO_MANY, count=ZIP_ENTRIES)
     files = []
     for index, entry in enumerate(entries):
         steps = re.split(r"[/\\]", entry.filename)
@@ -132,17 +132,17 @@ def unzip(archive: File, prefix: tuple[str, ...]) -> list[File]:
     return [file for file in files if file.parts[-1] or file.parts[:-1] not in filled]
 
 
-def _problem(entry: zipfile.ZipInfo, steps: list[str]) -> str:
+def _problem(entry: zipfile.ZipInfo, steps: list[str]) -> Cause | None:
     if ".." in steps or not steps[0] or re.fullmatch("[A-Za-z]:", steps[0]):
-        return "outside"
+        return Cause.OUTSIDE
     if stat.S_ISLNK(entry.external_attr >> 16):
-        return "link"
+        return Cause.LINK
     if len(steps) > FOLDER_DEPTH + 1:
-        return "too_deep"
+        return Cause.TOO_DEEP
     # zipfile bounds what it inflates at a time for these two methods only.
     if entry.flag_bits & 1 or entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        return "locked_zip"
-    return ""
+        return Cause.LOCKED_ZIP
+    return None
 
 
 def _read_member(path: str, members: tuple[int, ...]) -> bytes:
@@ -152,7 +152,7 @@ def _read_member(path: str, members: tuple[int, ...]) -> bytes:
         with archive.open(entry) as stream:
             return stream.read(entry.file_size + 1)  # no more than it declared
     except _ZIP_ERRORS as error:
-        raise Unreadable("bad_zip", why=error) from error
+        raise Unreadable(Cause.BAD_ZIP, why=error) from error
 
 
 @lru_cache(maxsize=ZIP_DEPTH)
@@ -164,7 +164,7 @@ def _open_zip(path: str, members: tuple[int, ...]) -> zipfile.ZipFile:
         except UnicodeDecodeError:
             return zipfile.ZipFile(source, metadata_encoding="cp850")
     except _ZIP_ERRORS as error:
-        raise Unreadable("bad_zip", why=error) from error
+        raise Unreadable(Cause.BAD_ZIP, why=error) from error
 
 
 # Forked workers must not share one position in an open file.

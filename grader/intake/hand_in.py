@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from grader.common.errors import Unreadable
+from grader.common.errors import Cause, Unreadable
+from grader.definition.lab import Lab
 from grader.intake.files import FILE_MB, File, unzip
 from grader.intake.notebook import Notebook, read_notebook
 
@@ -20,7 +21,7 @@ class HandIn:
     problems: list[tuple[str, Unreadable]] = field(default_factory=list)
 
 
-def open_hand_in(files: Sequence[File], answer_names: Sequence[str]) -> HandIn:
+def open_hand_in(files: Sequence[File], lab: Lab) -> HandIn:
     hand_in = HandIn()
     found: list[File] = []
     expanded = 0
@@ -29,17 +30,17 @@ def open_hand_in(files: Sequence[File], answer_names: Sequence[str]) -> HandIn:
         is_read = file.is_notebook or _may_be_notebook(file) or (file.is_zip and file.members)
         expanded += file.size if is_read and file.size <= FILE_MB << 20 else 0
         if expanded > EXPANDED_MB << 20:
-            raise Unreadable("expands", mb=EXPANDED_MB)
+            raise Unreadable(Cause.EXPANDS, mb=EXPANDED_MB)
         if len(found) > FILES:
-            raise Unreadable("too_many", count=FILES)
+            raise Unreadable(Cause.TOO_MANY, count=FILES)
     hand_in.names = [file.name for file in found if file.parts[-1]][:100]
     found.sort(key=lambda file: (-file.modified, file.name))
     if sum(file.is_notebook for file in found) > NOTEBOOKS:
-        raise Unreadable("too_many_notebooks", count=NOTEBOOKS)
+        raise Unreadable(Cause.TOO_MANY_NOTEBOOKS, count=NOTEBOOKS)
 
     def try_reading(file: File) -> Unreadable | None:
         try:
-            hand_in.notebooks.append((file.name, read_notebook(file.read(), answer_names)))
+            hand_in.notebooks.append((file.name, read_notebook(file.read(), lab)))
         except Unreadable as error:
             return error.with_traceback(None)  # the frames hold the file's bytes
         return None
@@ -52,7 +53,7 @@ def open_hand_in(files: Sequence[File], answer_names: Sequence[str]) -> HandIn:
             try_reading(file)
     if not hand_in.notebooks and not hand_in.problems:
         only = ", ".join(hand_in.names[:10])
-        raise Unreadable("no_notebook", files=only) if only else Unreadable("nothing")
+        raise Unreadable(Cause.NO_NOTEBOOK, files=only) if only else Unreadable(Cause.NOTHING)
     return hand_in
 
 

@@ -29,7 +29,18 @@ class Person:
     note: str = ""
 
 
-@dataclass
+@dataclass(frozen=True)
+class Student:
+    """Whom one row of the results is about: a person or a group."""
+
+    id: str
+    name: str
+    people: list[Person]
+    notes: list[str] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)  # for a person to look
+
+
+@dataclass(frozen=True)
 class Upload:
     """Files for the platform, and what the summary says about them."""
 
@@ -38,11 +49,9 @@ class Upload:
     steps: list[str] = field(default_factory=list)
     has_failed: bool = False
 
-    def add(self, later: "Upload") -> None:
-        self.files |= later.files
-        self.remarks += later.remarks
-        self.steps += later.steps
-        self.has_failed |= later.has_failed
+    def __add__(self, later: "Upload") -> "Upload":
+        texts = self.remarks + later.remarks, self.steps + later.steps
+        return Upload(self.files | later.files, *texts, self.has_failed or later.has_failed)
 
 
 class Directory:
@@ -73,8 +82,25 @@ class Roster:
             if self.people.setdefault(person.student, person).name != person.name:
                 raise person.row.refusal(f"{person.student!r} already stands in an earlier row.")
 
-    def match(self, submissions: Sequence[Submission]) -> dict[str, list[Person]]:
-        """For each submission, the people whose work it is."""
+    def enrol(self, submissions: Sequence[Submission]) -> list[Student]:
+        """One for each submission, then one for each person without any."""
+        matches = self._match(submissions)
+        present = {person for people in matches.values() for person in people}
+        return [self._student(each, matches[each.student]) for each in submissions] + [
+            Student(f"{key} (roster)" if key in matches else key, person.name, [person])
+            for key, person in self.people.items()
+            if person not in present
+        ]
+
+    def _student(self, submission: Submission, people: list[Person]) -> Student:
+        notes = ["Handed in late, says the platform."] * submission.is_late
+        notes += dict.fromkeys(person.note for person in people if person.note)
+        reasons = ["Matches nobody on the roster."] if self.people and not people else []
+        names = [p.name or (p.student if p.student != submission.student else "") for p in people]
+        name = "; ".join(names) or submission.name
+        return Student(submission.student, name, people, notes, reasons)
+
+    def _match(self, submissions: Sequence[Submission]) -> dict[str, list[Person]]:
         directory = Directory(self.people)
         groups = defaultdict(list)
         for person in self.people.values():
@@ -93,15 +119,6 @@ class Roster:
             matches[submission.student] = groups.get(fold(submission.name), alone)
         return matches
 
-    def absent(self, matches: Mapping[str, list[Person]]) -> dict[str, Person]:
-        """Who has no submission, each under an id that no submission has."""
-        present = {person for people in matches.values() for person in people}
-        return {
-            f"{student} (roster)" if student in matches else student: person
-            for student, person in self.people.items()
-            if person not in present
-        }
-
     def could_be(self, person: Person, submission: Submission) -> bool:
         """Whether the same id can be trusted to mean the same person."""
         return True
@@ -113,10 +130,10 @@ class Roster:
 
 def plain_roster(sheets: Sheets) -> Roster:
     table = sheets.table({"student": STUDENT}, _NAMES)
-    if not table:
+    if not table or not table.rows:
         raise Refusal(
-            f"{sheets.path} is no roster: it needs a column `student`, or must be Moodle's "
-            "grading worksheet or Canvas's gradebook."
+            f"{sheets.path} is no roster: it needs rows under a column `student`, or must be "
+            "Moodle's grading worksheet or Canvas's gradebook."
         )
     return Roster([Person(tidy(row["student"]), _name(row), row) for row in table.rows])
 

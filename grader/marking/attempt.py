@@ -1,29 +1,27 @@
-"""Runs one item's checks against one loaded notebook."""
+"""An attempt: one item's checks, run against the notebook in one scope."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import pytest
 
-from grader.definition.collect import Check, Trial
+from grader.definition.checks import Check, Failed, Trial
 from grader.definition.lab import Item
-from grader.marking.checking import Failed
-from grader.runner.kernel import ENDS_PROCESS, Kernel, Reply
-from grader.runner.wire import Call, Fault, Loaded, Returned, encode
+from grader.runner.kernel import Kernel, Reply, Scope
+from grader.runner.wire import Call, Fault, FaultKind, Loaded, Returned, encode
 
 Exchanges = dict[bytes, tuple[Call, Reply]]
 
 
 class Proxy:
-    """The `student` that a check receives."""
+    """The `student` that a check receives. It makes each call only once."""
 
     def __init__(self, kernel: Kernel, loaded: Loaded) -> None:
         self._kernel = kernel
-        self._prefetched: dict[bytes, Reply] = {}
         self.loaded = loaded
         self.exchanges: Exchanges = {}
-        self.last: Call | None = None
+        self.last_call: Call | None = None
         self.never_returns: Fault | None = None
 
     def __getattr__(self, name: str) -> Any:
@@ -31,26 +29,20 @@ class Proxy:
         if name not in program.functions + program.values:
             raise AttributeError(f"No answer cell defines {name}.")
         if name not in loaded.answers:
-            raise Failed(loaded.faults.get(name, Fault("missing", name)))
+            raise Failed(loaded.faults.get(name, Fault(FaultKind.MISSING, name)))
         if name in program.functions:
             return lambda *args: self._ask(Call(name, list(args)))
         return self._ask(Call(name, None))
 
-    def prefetch(self, calls: dict[bytes, Call]) -> None:
-        """One exchange for many calls is much quicker than one for each."""
-        replies = self._kernel.call_many(list(calls.values()))
-        self._prefetched = dict(zip(calls, replies, strict=False))
-
     def _ask(self, call: Call) -> Any:
-        self.last, key = call, encode(call)
+        self.last_call, key = call, encode(call)
         if key not in self.exchanges:
-            known = self.never_returns or self._prefetched.get(key)
-            self.exchanges[key] = call, known or self._kernel.call(call)
+            self.exchanges[key] = call, self.never_returns or self._kernel.call(call)
         reply = self.exchanges[key][1]
         if isinstance(reply, Returned):
             return reply.value
-        is_all_so_far = not any(isinstance(r, Returned) for _, r in self.exchanges.values())
-        if reply.kind in ENDS_PROCESS and is_all_so_far and call.args is not None:
+        has_returned = any(isinstance(r, Returned) for _, r in self.exchanges.values())
+        if reply.kind.ends_process and not has_returned and call.args is not None:
             self.never_returns = reply
         raise Failed(reply)
 
@@ -59,10 +51,10 @@ class Proxy:
 class Attempt:
     item: Item
     student: Proxy
+    scope: Scope = field(default_factory=Scope)
     outcomes: dict[str, bool | None] = field(default_factory=dict)
     failures: list[tuple[Check, Failed]] = field(default_factory=list)
-    lent: list[str] = field(default_factory=list)
-    is_promising: bool = False
+    borrowed: list[str] = field(default_factory=list)  # the lent functions that it called
     previewed: Exchanges = field(default_factory=dict)
 
     def preview(self) -> None:
@@ -70,20 +62,16 @@ class Attempt:
 
         Most mistakes show there, and the feedback then needs no process of its own.
         """
-        trials = self.item.checks[0].public[:1]
-        self.is_promising = bool(trials) and not list(failing(trials, self.student))
+        list(failing(self.item.checks[0].public[:1], self.student))
         self.previewed = dict(self.student.exchanges)
 
     def run(self) -> None:
-        if self.is_promising:
-            self.student.prefetch(self.item.graded_calls)
         for check in self.item.checks:
+            self.outcomes[check.name] = None
             if all(self.outcomes[name] for name in check.after):
                 failures = [(check, failed) for _, failed in failing(check.graded, self.student)]
                 self.outcomes[check.name] = not failures
                 self.failures += failures
-            else:
-                self.outcomes[check.name] = None
 
     @property
     def points(self) -> float:
@@ -94,14 +82,14 @@ class Attempt:
         return [failed.why for _, failed in self.failures if isinstance(failed.why, Fault)]
 
 
-def failing(trials: Iterable[Trial], student: Proxy) -> Iterable[tuple[Trial, Failed]]:
+def failing(trials: Iterable[Trial], student: Proxy) -> Iterator[tuple[Trial, Failed]]:
     """Goes on after a wrong value, since every case helps to tell mistakes apart."""
     for trial in trials:
         try:
-            trial.run(student)
+            trial.run(student=student)
         except Failed as failed:
             yield trial, failed.with_traceback(None)
-            if isinstance(failed.why, Fault) and failed.why.kind in {*ENDS_PROCESS, "missing"}:
+            if isinstance(failed.why, Fault) and failed.why.kind.ends_process:
                 return
         except (AssertionError, pytest.fail.Exception):
             yield trial, Failed()

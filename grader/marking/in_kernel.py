@@ -2,33 +2,50 @@
 
 import tempfile
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 from IPython.core.getipython import get_ipython
 from msgspec.structs import replace
 
-from grader.definition.lab import load_lab
+from grader.common.errors import Refusal
+from grader.definition.lab import BUNDLED, MASTER, Lab
 from grader.intake.notebook import Notebook, without_display
-from grader.marking.marker import Marking
-from grader.marking.workers import Setup
+from grader.marking.marker import Marker
+from grader.runner.launch import Sandbox, make_launcher
+from grader.runner.limits import Budget
 
 
-def score(item_id: str, points: float) -> float:
+def score(
+    item_id: str, points: float, lab: str | None = None, rubric: str = "rubric.yaml"
+) -> float:
     """Mark the cells that this kernel has run so far.
 
-    nbgrader gives full marks for any last value that is not a plain float.
+    `lab` is a folder, relative to any folder above the notebook's; `rubric` is relative to `lab`.
     """
     shell = get_ipython()
     if not shell or not shell.history_manager:
         raise RuntimeError("score works only in a notebook's kernel.")
-    history = shell.history_manager.input_hist_raw
-    notebook = Notebook(without_display([cell for cell in history if __name__ not in cell]))
-    lab = load_lab()
-    item = next(item for item in lab.items if item.id == item_id)
+    loaded = _load(lab, rubric)
+    history = [cell for cell in shell.history_manager.input_hist_raw if __name__ not in cell]
+    notebook, limits = Notebook(without_display(history, loaded)), loaded.rubric.limits
+    item = next(item for item in loaded.items if item.id == item_id)
     with (
         tempfile.TemporaryDirectory() as scratch,
-        closing(Setup(sandbox=None).launcher(Path(scratch))) as launcher,
+        closing(
+            make_launcher(Sandbox.IF_POSSIBLE, Path(scratch), limits, [loaded.folder])
+        ) as launcher,
     ):
-        [result] = Marking(lab, launcher, notebook).mark([item])
-    held = [name for name, holds in result.checks.items() if holds]
+        [marks], _ = Marker(loaded, launcher).mark(notebook, [item], Budget(limits))
+    held = [name for name, holds in marks.checks.items() if holds]
+    # nbgrader gives full marks for any last value that is not a plain float.
     return float(replace(item.rubric, points=points).score(held))
+
+
+@cache
+def _load(lab: str | None, rubric: str) -> Lab:
+    folders = [above / lab for above in [*Path.cwd().parents, BUNDLED]] if lab else [BUNDLED]
+    for folder in folders:
+        if (folder / MASTER).is_file():
+            return Lab.load(folder, folder / rubric)
+    raise Refusal(f"There is no lab {lab} above {Path.cwd()}; release the course again.")

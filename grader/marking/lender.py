@@ -1,34 +1,29 @@
-"""Answers a notebook's calls with the reference solutions, for follow-through credit."""
+"""Answers a notebook's calls with the reference solutions."""
 
-from grader.definition.master import reference_cells
-from grader.runner.kernel import Kernel, Program, Reply
-from grader.runner.launch import Launcher
-from grader.runner.wire import Call, Fault, Returned, encode
+from grader.runner.kernel import Kernel, Reply
+from grader.runner.wire import Call, Fault, FaultKind, Returned, encode
 
 _REMEMBERED, _REMEMBERED_BYTES = 2000, 10_000
-# The checks' inputs are the same for everybody, so most calls recur and need no process.
-_replies: dict[bytes, Returned] = {}
 
 
 class Lender:
-    """The student chooses the arguments, so the reference too runs under their limits."""
+    """The student chooses the arguments, so the reference too runs confined and under limits.
 
-    def __init__(self, launcher: Launcher, borrower: Program) -> None:
-        program = Program(reference_cells(), borrower.functions, [], borrower.budget)
-        self.kernel = Kernel(launcher, program)
+    The checks' inputs are the same for everybody, so most calls are found in `replies`.
+    """
+
+    def __init__(self, reference: Kernel, replies: dict[bytes, Returned]) -> None:
+        self.reference = reference
+        self.replies = replies
         self.borrowed: set[str] = set()
 
     def __call__(self, call: Call) -> Reply:
         self.borrowed.add(call.name)
-        key = encode(call)
-        reply = _replies.get(key) or self.kernel.call(call)
+        if (key := encode(call)) in self.replies:
+            return self.replies[key]
+        reply = self.reference.call(call)
         if not isinstance(reply, Returned):
-            return Fault("raised")  # without its message, which could quote the reference
-        if key not in _replies and len(key) + len(encode(reply)) < _REMEMBERED_BYTES:
-            if len(_replies) == _REMEMBERED:
-                _replies.clear()
-            _replies[key] = reply
+            return Fault(FaultKind.RAISED)  # without its message, which could quote the reference
+        if len(self.replies) < _REMEMBERED and len(key) + len(encode(reply)) < _REMEMBERED_BYTES:
+            self.replies[key] = reply
         return reply
-
-    def close(self) -> None:
-        self.kernel.close()

@@ -1,131 +1,94 @@
-"""Marks one notebook: every item, then follow-through credit, then the feedback."""
+"""Marks a notebook: a first attempt at every item, then the rescues, then the feedback."""
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
-from itertools import groupby
 
 from grader.definition.lab import Item, Lab
-from grader.definition.master import given_cell
 from grader.intake.notebook import Notebook
 from grader.marking.attempt import Attempt, Proxy
-from grader.marking.feedback import diagnose, first_failure, source_lines
+from grader.marking.diagnosis import Diagnoser
+from grader.marking.feedback import first_failure, source_lines
 from grader.marking.lender import Lender
-from grader.marking.reasons import doubts
-from grader.records.results import ItemResult
-from grader.runner.kernel import Kernel, Program
+from grader.marking.reasons import reasons_to_review
+from grader.marking.rescue import best_attempt
+from grader.records.marks import ItemMarks
+from grader.runner.kernel import Kernel, Program, Scope
 from grader.runner.launch import Launcher
-from grader.runner.watchdog import Budget
+from grader.runner.limits import Budget
 from grader.runner.wire import Loaded, Returned
 
 _LONGEST_ANSWER = 4000
 
 
-class Marking:
-    def __init__(
-        self, lab: Lab, launcher: Launcher, notebook: Notebook, budget: Budget | None = None
-    ) -> None:
+class Marker:
+    """Keeps nothing from one notebook to the next but what the lab's own functions returned."""
+
+    def __init__(self, lab: Lab, launcher: Launcher) -> None:
         self.lab = lab
         self.launcher = launcher
-        self.notebook = notebook
-        given = given_cell(notebook.language)
-        # The given cell runs first in any case, so it need not run twice in a row.
-        own = notebook.code[1:] if notebook.code[:1] == [given] else notebook.code
-        budget = budget or Budget(lab.rubric.limits)
-        self.program = Program([given, *own], lab.functions, lab.values, budget)
-        self.notes: list[str] = []  # reasons for a person to look
+        self._diagnoser = Diagnoser(lab.master.reference)
+        self._lent_replies: dict[bytes, Returned] = {}
 
-    def count_answers(self) -> int:
-        with self._kernel() as kernel:
+    def count_answers(self, notebook: Notebook, budget: Budget) -> int:
+        with closing(Kernel(self.launcher, self._program(notebook, budget))) as kernel:
             return len(kernel.load().answers)
 
-    def mark(self, items: Sequence[Item]) -> list[ItemResult]:
-        with self._kernel() as kernel:
-            loaded = kernel.load()
-            attempts = {item.id: Attempt(item, Proxy(kernel, loaded)) for item in items}
-            # Values first: they are then safe from a function that uses up the time.
-            steps = [(done, done.run) for done in attempts.values() if not done.item.is_code]
-            steps += [(done, done.preview) for done in attempts.values() if done.item.is_code]
-            steps += [(done, done.run) for done in attempts.values() if done.item.is_code]
-            for done, step in steps:
-                step()
-                if done.student.never_returns:
-                    kernel.banned += done.item.names
-            faulty = {item for item, done in attempts.items() if done.failures}
-            for item, done in attempts.items():
-                if _may_suffer_from_others(done, faulty):
-                    attempts[item] = self._follow_through(done, kernel, faulty)
+    def mark(
+        self, notebook: Notebook, items: Sequence[Item], budget: Budget
+    ) -> tuple[list[ItemMarks], list[str]]:
+        """Returns the marks, and the reasons for a person to look at them."""
+        program, master = self._program(notebook, budget), self.lab.master
+        solved = Program(
+            [master.given["en"], *master.answers["en"].values()], self.lab.functions, [], budget
+        )
+        with closing(Kernel(self.launcher, solved)) as reference:
+            lender = Lender(reference, self._lent_replies)
+            with closing(Kernel(self.launcher, program, lender)) as kernel:
+                loaded = kernel.load()
+                first = _first_attempts(items, kernel, loaded)
+                failed = [attempt.item.id for attempt in first if attempt.failures]
+                best = [best_attempt(attempt, kernel, lender, failed) for attempt in first]
+            with closing(Kernel(self.launcher, program, lender)) as fresh:
+                marks = [self._marks(each, fresh, loaded, notebook.language) for each in best]
+        return marks, list(reasons_to_review(best, loaded, program, notebook))
 
-        for item, done in attempts.items():
-            answer = loaded.answers.get(item)
-            if done.failures and answer and answer.is_undermined:
-                attempts[item] = self._before_later_cells(done, answer.cell)
+    def _program(self, notebook: Notebook, budget: Budget) -> Program:
+        given = self.lab.master.given[notebook.language]
+        # The given cell runs first in any case, so it need not run twice in a row.
+        own = notebook.code[1:] if notebook.code[:1] == [given] else notebook.code
+        return Program([given, *own], self.lab.functions, self.lab.values, budget)
 
-        results: dict[str, ItemResult] = {}
-        for lent, group in groupby(sorted(attempts.values(), key=_lendable), key=_lendable):
-            with self._kernel() as fresh, closing(Lender(self.launcher, self.program)) as lender:
-                fresh.lend(lent, lender)
-                results |= {done.item.id: self._result(done, fresh, loaded) for done in group}
-        failed = [done for done in attempts.values() if done.failures]
-        self.notes += doubts(failed, loaded, self.program, self.notebook.prose)
-        return [results[item.id] for item in items]
-
-    def _kernel(self) -> closing[Kernel]:
-        return closing(Kernel(self.launcher, self.program))
-
-    def _follow_through(self, own: Attempt, kernel: Kernel, faulty: set[str]) -> Attempt:
-        """Try again with the reference behind the names it builds on, and keep the better."""
-        with closing(Lender(self.launcher, self.program)) as lender:
-            kernel.banned = []
-            kernel.lend(own.item.about.builds_on, lender)
-            helped = Attempt(own.item, Proxy(kernel, kernel.load()))
-            helped.run()
-        helped.lent = sorted(lender.borrowed & faulty or lender.borrowed)
-        # On a tie, the second try shows what is wrong with this item itself.
-        is_better = (helped.points, bool(lender.borrowed & faulty)) > (own.points, False)
-        return helped if is_better and helped.lent else own
-
-    def _before_later_cells(self, own: Attempt, cell: int) -> Attempt:
-        """An answer that was right when its cell ran stays right if a name is reused below."""
-        if own.student.never_returns:
-            return own
-        upper_part = replace(self.program, cells=self.program.cells[: cell + 1])
-        with closing(Kernel(self.launcher, upper_part)) as kernel:
-            earlier = Attempt(own.item, Proxy(kernel, kernel.load()))
-            earlier.run()
-        return own if earlier.failures else earlier
-
-    def _result(self, done: Attempt, fresh: Kernel, loaded: Loaded) -> ItemResult:
-        item = done.item
-        result = ItemResult(item.id, done.points, done.outcomes, lent=done.lent)
-        result.answer = self._answer_text(done, loaded)
-        if done.failures:
-            result.failure = first_failure(done, fresh, self.notebook.language)
-            result.mistake = diagnose(done)
-            result.chosen = sorted({c for _, failed in done.failures for c in failed.chosen})
-        return result
-
-    def _answer_text(self, done: Attempt, loaded: Loaded) -> str:
-        if not done.item.is_code:
-            return "\n".join(
-                f"{call.name} = {reply.value!r}"
-                for call, reply in done.student.exchanges.values()
-                if isinstance(reply, Returned)
-            )[:_LONGEST_ANSWER]
-        if place := loaded.answers.get(done.item.id):
-            return source_lines(self.program, place.cell, place.first, place.last)[:_LONGEST_ANSWER]
-        return ""
+    def _marks(self, attempt: Attempt, fresh: Kernel, loaded: Loaded, language: str) -> ItemMarks:
+        fresh.switch(attempt.scope)
+        return ItemMarks(
+            attempt.item.id,
+            attempt.points,
+            attempt.outcomes,
+            failure=first_failure(self.lab, attempt, fresh, language) if attempt.failures else None,
+            mistake=self._diagnoser.known_mistake(attempt) if attempt.failures else None,
+            chosen=sorted({option for _, failed in attempt.failures for option in failed.chosen}),
+            answer=_answer_text(attempt, fresh.program, loaded)[:_LONGEST_ANSWER],
+            lent=attempt.borrowed,
+            up_to_answer=attempt.scope.cells is not None,
+        )
 
 
-def _lendable(done: Attempt) -> list[str]:
-    return list(done.item.about.builds_on) if done.lent else []
+def _first_attempts(items: Sequence[Item], kernel: Kernel, loaded: Loaded) -> list[Attempt]:
+    attempts = [Attempt(item, Proxy(kernel, loaded)) for item in items]
+    code = [attempt for attempt in attempts if attempt.item.is_code]
+    # Values first: they are then safe from a function that uses up the time.
+    steps = [(each, each.run) for each in attempts if not each.item.is_code]
+    steps += [(each, each.preview) for each in code] + [(each, each.run) for each in code]
+    for attempt, step in steps:
+        step()
+        if attempt.student.never_returns and attempt.item.id not in kernel.scope.banned:
+            kernel.switch(Scope(banned=(*kernel.scope.banned, attempt.item.id)))
+    return attempts
 
 
-def _may_suffer_from_others(done: Attempt, faulty: set[str]) -> bool:
-    """Even a function with full marks can harm its caller, by changing its arguments."""
-    builds_on, answers = done.item.about.builds_on, done.student.loaded.answers
-    if done.student.never_returns and faulty.isdisjoint(builds_on):
-        return False  # the loop is its own, and one limit is enough
-    draws_on_others = any(answers[n].uses for n in done.item.names if n in answers)
-    lacks_a_name = any(fault.name == "NameError" for fault in done.faults)
-    return bool(done.failures and builds_on and (draws_on_others or lacks_a_name))
+def _answer_text(attempt: Attempt, program: Program, loaded: Loaded) -> str:
+    if not attempt.item.is_code:
+        replies = attempt.student.exchanges.values()
+        return "\n".join(f"{c.name} = {r.value!r}" for c, r in replies if isinstance(r, Returned))
+    place = loaded.answers.get(attempt.item.id)
+    return source_lines(program, place.cell, place.first, place.last) if place else ""

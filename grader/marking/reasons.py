@@ -4,35 +4,40 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from grader.intake.notebook import Notebook
 from grader.marking.attempt import Attempt
-from grader.marking.feedback import harmless_name
+from grader.marking.feedback import safe_name
 from grader.runner.kernel import Program
-from grader.runner.wire import Loaded
+from grader.runner.wire import FaultKind, Loaded
 
 # Such code may well run on the student's own machine.
 _MAY_RUN_ELSEWHERE = {
-    "package": "{item} needs the package {name}, which is missing here or lacks what was imported.",
-    "version": "{item} uses {name}, which the installed version of that library does not have.",
-    "denied": "{item} was denied access to files, the network or processes.",
+    FaultKind.PACKAGE: (
+        "{item} needs the package {name}, which is missing here or lacks what was imported."
+    ),
+    FaultKind.VERSION: "{item} uses {name}, which that library's installed version does not have.",
+    FaultKind.DENIED: "{item} was denied access to files, the network or processes.",
 }
 
 
-def doubts(
-    failed: Sequence[Attempt], loaded: Loaded, program: Program, prose: str
+def reasons_to_review(
+    attempts: Sequence[Attempt], loaded: Loaded, program: Program, notebook: Notebook
 ) -> Iterator[str]:
     helpers = {}
-    for done in failed:
-        item, names = done.item.id, done.item.names
-        for fault in [fault for fault in done.faults if fault.kind in _MAY_RUN_ELSEWHERE][:1]:
-            name = harmless_name(fault, program)
+    for attempt in [attempt for attempt in attempts if attempt.failures]:
+        item, names = attempt.item.id, attempt.item.names
+        for fault in [fault for fault in attempt.faults if fault.kind in _MAY_RUN_ELSEWHERE][:1]:
+            name = safe_name(fault, program)
             yield _MAY_RUN_ELSEWHERE[fault.kind].format(item=item, name=name)
         unanswered = [name for name in names if name not in loaded.answers]
-        if any(re.search(rf"^(def {name}\(|{name} *=)", prose, re.M) for name in unanswered):
+        if any(
+            re.search(rf"^(def {name}\(|{name} *=)", notebook.prose, re.M) for name in unanswered
+        ):
             yield f"{item}: the answer seems to stand in a text cell."
-        if not set(names).isdisjoint(loaded.starved):
+        if not set(names).isdisjoint(loaded.incomplete):
             yield f"{item} draws on a statement that was stopped at a limit."
         answer = loaded.answers.get(item)
-        if answer and done.item.is_code:
+        if answer and attempt.item.is_code:
             helpers[item] = {name for name in answer.uses if _defines(program, name)}
     for first, second in combinations(helpers, 2):
         if shared := helpers[first] & helpers[second] - set(program.functions):
@@ -40,9 +45,9 @@ def doubts(
 
     if program.budget.is_spent:
         yield "The notebook used up its total time limit; marks may be missing."
-    elif program.hurried:
+    elif program.definitions_only:
         yield "The notebook came close to its total time limit, so only its definitions were run."
-    if program.hit_backstop:
+    if program.hit_wall_limit:
         yield "Code was stopped by the clock; the machine may have been overloaded."
 
 

@@ -1,83 +1,69 @@
-"""From one student's files to their result, whatever the files are."""
+"""From one student's files to their marks, whatever the files are."""
 
 import traceback
 
-from grader.common.errors import Unreadable
-from grader.common.words import Text, printable, say
-from grader.definition.lab import Lab
+from grader.common.errors import Cause, Unreadable
+from grader.common.words import LANGUAGES, Text, printable, say
 from grader.intake.hand_in import HandIn, open_hand_in
 from grader.intake.students import Submission
-from grader.marking.marker import Marking
-from grader.records.results import Result
-from grader.runner.launch import Launcher
-from grader.runner.watchdog import Budget
+from grader.marking.marker import Marker
+from grader.records.marks import Marks, Status
+from grader.runner.limits import Budget
+
+Problems = list[tuple[str, Unreadable]]  # each with the name of its file
 
 
-def mark_submission(lab: Lab, launcher: Launcher, submission: Submission) -> Result:
-    result = blank_result(submission)
+def mark_submission(marker: Marker, submission: Submission) -> Marks:
     try:
-        hand_in = open_hand_in(submission.files, lab.functions + lab.values)
-        result.files = hand_in.names
-        _mark(lab, launcher, hand_in, result)
+        return _mark(marker, open_hand_in(submission.files, marker.lab))
     except Unreadable as error:
-        result = unreadable(result, [("", error)])
+        return _unreadable([file.name for file in submission.files], [("", error)])
     except Exception as error:
-        result = our_error(submission, "".join(traceback.format_exception_only(error)).strip())
-    return result
+        return our_error(submission, "".join(traceback.format_exception_only(error)).strip())
 
 
-def blank_result(submission: Submission) -> Result:
-    files = [file.name for file in submission.files]
-    return Result(student=submission.student, name=submission.name, status="ok", files=files)
+def our_error(submission: Submission, what: str) -> Marks:
+    note = f"The grader failed, not the student: {printable(what)}"
+    return Marks(status=Status.ERROR, notes=[note], files=[file.name for file in submission.files])
 
 
-def our_error(submission: Submission, what: str) -> Result:
-    result = blank_result(submission)
-    result.status = "error"
-    result.notes.append(f"The grader failed, not the student: {printable(what)}")
-    return result
+def _unreadable(files: list[str], problems: Problems) -> Marks:
+    cause = _causes(problems)
+    return Marks(status=Status.UNREADABLE, notes=[cause.en], cause=cause, files=files)
 
 
-def unreadable(result: Result, problems: list[tuple[str, Unreadable]]) -> Result:
-    result.status, result.items = "unreadable", []
-    result.cause = _causes(problems)
-    result.notes.append(result.cause.en)
-    return result
-
-
-def _causes(problems: list[tuple[str, Unreadable]]) -> Text:
+def _causes(problems: Problems) -> Text:
     causes = [
         (f"{name}: " if name else "", say("cause", error.cause, **error.details))
         for name, error in problems[:5]
     ]
-    return Text(*(" ".join(at + text[lang] for at, text in causes) for lang in ("de", "en")))
+    return Text(*(" ".join(at + text[lang] for at, text in causes) for lang in LANGUAGES))
 
 
-def _mark(lab: Lab, launcher: Launcher, hand_in: HandIn, result: Result) -> None:
-    if not hand_in.notebooks:
-        unreadable(result, hand_in.problems)
-        return
+def _mark(marker: Marker, hand_in: HandIn) -> Marks:
     notebooks = hand_in.notebooks  # newest first, and max keeps the first of equals
+    if not notebooks:
+        return _unreadable(hand_in.names, hand_in.problems)
     name, notebook = notebooks[0]
     if len(notebooks) > 1:
-        budget = Budget(lab.rubric.limits)
-        name, notebook = max(
-            notebooks, key=lambda pair: Marking(lab, launcher, pair[1], budget).count_answers()
-        )
-    marking = Marking(lab, launcher, notebook)
-    result.items = marking.mark(lab.items)
-    if notebook.is_doubtful and not any(item.points for item in result.items):
-        unreadable(result, [(name, Unreadable("other_lab")), *hand_in.problems])
-        return
-    result.language, result.graded_file = notebook.language, name
-    result.add_up()
-    for note in marking.notes:
-        result.flag(note)
+        budget = Budget(marker.lab.rubric.limits)
+        name, notebook = max(notebooks, key=lambda pair: marker.count_answers(pair[1], budget))
+    items, reasons = marker.mark(notebook, marker.lab.items, Budget(marker.lab.rubric.limits))
+    if notebook.is_doubtful and not any(item.points for item in items):
+        return _unreadable(hand_in.names, [(name, Unreadable(Cause.OTHER_LAB)), *hand_in.problems])
     if len(notebooks) > 1:
-        result.flag(
+        reasons.append(
             f"Several notebooks: {', '.join(name for name, _ in notebooks)}. Scored {name}, the "
             "newest of those with the most answers. If they are different students', give each "
             "its own entry in the class folder, or grade their folder as a PATH of its own."
         )
     if hand_in.problems:
-        result.flag(f"Scored {name}, but not: {_causes(hand_in.problems).en}")
+        reasons.append(f"Scored {name}, but not: {_causes(hand_in.problems).en}")
+    return Marks(
+        status=Status.REVIEW if reasons else Status.OK,
+        notes=reasons,
+        language=notebook.language,
+        files=hand_in.names,
+        graded_file=name,
+        items=items,
+    )

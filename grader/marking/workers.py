@@ -7,128 +7,116 @@ import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Generator, Sequence
-from contextlib import closing, suppress
-from dataclasses import dataclass, replace
-from multiprocessing.connection import Connection, wait
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor, as_completed
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import psutil
 
-from grader.common.errors import Refusal, Unconfinable
-from grader.definition import paths
-from grader.definition.lab import load_lab
+from grader.definition.lab import BUNDLED, Lab
 from grader.intake.students import Submission
+from grader.marking.marker import Marker
 from grader.marking.submission import mark_submission, our_error
-from grader.records.results import Result
-from grader.runner.launch import ConfinedLauncher, Launcher, kill_with_descendants
+from grader.records.marks import Marks
+from grader.runner.launch import Sandbox, kill_with_descendants, make_launcher
 
-_MOST_JOBS = 60  # Windows cannot wait on more pipes
+_MOST_JOBS = 60  # Windows cannot wait on more processes
+_CORES = psutil.Process().cpu_affinity() if psutil.LINUX else range(os.cpu_count() or 1)
 
 
-@dataclass(frozen=True)
-class Setup:
-    rubric: Path = paths.RUBRIC
-    sandbox: bool | None = True  # None: where it can be had, for the lab's own notebooks
-    secrets: Sequence[Path] = ()
-    jobs: int | None = None
+@dataclass
+class _Setup:
+    lab: Lab
+    sandbox: Sandbox
+    secrets: list[Path]
+    scratch: str
 
-    def launcher(self, scratch: Path) -> Launcher:
-        limits = load_lab(self.rubric).rubric.limits
-        if self.sandbox is False:
-            return Launcher(scratch, limits)
+    @cached_property
+    def marker(self) -> Marker:
+        """Made on first use, as a refusal to confine reaches the instructor only from a task."""
+        own, limits = Path(tempfile.mkdtemp(dir=self.scratch)), self.lab.rubric.limits
+        return Marker(self.lab, make_launcher(self.sandbox, own, limits, self.secrets))
+
+
+_setup: _Setup  # each worker has its own
+
+
+def mark_all(
+    lab: Lab,
+    submissions: Sequence[Submission],
+    sandbox: Sandbox,
+    secrets: Sequence[Path] = (),
+    jobs: int | None = None,
+) -> Generator[tuple[str, Marks]]:
+    """Yields each student with their marks, as they finish."""
+    waiting = {submission.student: submission for submission in submissions}
+    jobs = min(jobs or len(_CORES), len(waiting), _MOST_JOBS)
+    gc.freeze()  # forked workers then share the lab's memory instead of copying it
+    with tempfile.TemporaryDirectory("", "smoothing-lab-", ignore_cleanup_errors=True) as scratch:
+        setup = _Setup(lab, sandbox, [BUNDLED, lab.folder, *secrets], scratch)
+        while waiting:
+            for student, marks in _run_pool(setup, list(waiting.values()), jobs):
+                del waiting[student]
+                yield student, marks
+            # If any are left, a worker died over one of the first few. Try each once more, alone.
+            for student in list(waiting)[:jobs]:
+                again = dict(_run_pool(setup, [submission := waiting.pop(student)], 1))
+                yield student, again.get(student) or our_error(submission, "a worker died twice.")
+
+
+def _run_pool(setup: _Setup, batch: list[Submission], jobs: int) -> Iterator[tuple[str, Marks]]:
+    """Ends early if a worker dies."""
+    method = "fork" if setup.sandbox != Sandbox.OFF and psutil.LINUX else "spawn"
+    context = multiprocessing.get_context(method)
+    # A worker and its children take turns, which is quickest on one and the same core.
+    cores = context.SimpleQueue()
+    for n in range(jobs):
+        cores.put(_CORES[n] if psutil.LINUX and jobs == len(_CORES) else None)
+    pool = ProcessPoolExecutor(jobs, context, _start_worker, (setup, cores))
+    with pool, suppress(BrokenProcessPool):
         try:
-            return ConfinedLauncher(scratch, limits, [paths.PACKAGE, paths.ROOT, *self.secrets])
-        except Unconfinable:
-            if self.sandbox:
-                raise
-            return replace(self, sandbox=False).launcher(scratch)
+            futures = {pool.submit(_mark, submission): submission.student for submission in batch}
+            for future in as_completed(futures):
+                yield futures[future], future.result()
+        except BaseException:
+            for worker in multiprocessing.active_children():
+                kill_with_descendants(worker.pid or 0)
+            raise
 
 
-def mark_all(submissions: Sequence[Submission], setup: Setup) -> Generator[tuple[int, Result]]:
-    """Yields each submission's index and result as they finish."""
-    load_lab(setup.rubric)
-    gc.freeze()  # forked workers then share the collected checks instead of copying them
-    can_fork = setup.sandbox is not False and psutil.LINUX
-    context: Any = multiprocessing.get_context("fork" if can_fork else "spawn")
-    cores = psutil.Process().cpu_affinity() if psutil.LINUX else range(os.cpu_count() or 1)
-    jobs = min(setup.jobs or len(cores), len(submissions), _MOST_JOBS)
-    waiting = list(enumerate(submissions))[::-1]
-    workers: dict[Any, multiprocessing.Process] = {}
-    busy: dict[Any, int] = {}
-
-    def hand_over(pipe: Connection) -> None:
-        with suppress(OSError):  # a dead worker shows when its answer is read
-            if waiting:
-                busy[pipe], submission = waiting.pop()
-                pipe.send(submission)
-            else:
-                pipe.send(None)
-
-    def start_worker() -> None:
-        ours, theirs = context.Pipe()
-        process = context.Process(target=_work, args=(theirs, setup, scratch))
-        process.start()
-        if psutil.LINUX and jobs == len(cores):
-            # A worker and its children take turns, which is quickest on one and the same core.
-            with suppress(OSError):
-                os.sched_setaffinity(process.pid, [cores[len(workers) % jobs]])
-        workers[ours] = process
-        theirs.close()
-        hand_over(ours)
-
-    with tempfile.TemporaryDirectory(
-        prefix="smoothing-lab-", ignore_cleanup_errors=True
-    ) as scratch:
-        try:
-            for _ in range(jobs):
-                start_worker()
-            while busy:
-                pipe: Any
-                for pipe in wait(busy):
-                    index = busy.pop(pipe)
-                    try:
-                        result = pipe.recv()
-                    except (EOFError, OSError):
-                        result = our_error(submissions[index], "a worker process died.")
-                        start_worker()
-                    if isinstance(result, Refusal):
-                        raise result
-                    hand_over(pipe)
-                    yield index, result
-            for process in workers.values():
-                process.join(10)
-        finally:
-            for process in workers.values():
-                if process.pid and process.is_alive():
-                    kill_with_descendants(process.pid)
-                    process.join()
-
-
-def _work(pipe: Connection, setup: Setup, scratch: str) -> None:
-    # Out of reach of Ctrl-C and of a kill of the group, so that somebody is left to tidy up.
+def _start_worker(setup: _Setup, cores: Any) -> None:
+    global _setup
+    _setup = setup
+    if (core := cores.get()) is not None:
+        with suppress(OSError):
+            os.sched_setaffinity(0, [core])
+    # Leave the process group, so that a signal to it leaves the worker alive to tidy up.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    signal.signal(signal.SIGTERM, lambda *args: _exit())
     if hasattr(os, "setsid"):
         os.setsid()
-    own_scratch = Path(tempfile.mkdtemp(dir=scratch))
-    mourner = threading.Thread(target=_tidy_up_once_orphaned, args=(scratch,), daemon=True)
-    mourner.start()
-    try:
-        with closing(setup.launcher(own_scratch)) as launcher:
-            while submission := pipe.recv():
-                pipe.send(mark_submission(load_lab(setup.rubric), launcher, submission))
-    except Refusal as refusal:
-        pipe.send(refusal)
-    except (EOFError, ConnectionError):
-        mourner.join(5)
+    threading.Thread(target=_exit_with_parent, args=(setup.scratch,), daemon=True).start()
 
 
-def _tidy_up_once_orphaned(scratch: str) -> None:
+def _mark(submission: Submission) -> Marks:
+    return mark_submission(_setup.marker, submission)
+
+
+def _exit_with_parent(scratch: str) -> None:
     parent = multiprocessing.parent_process()
     assert parent
     parent.join()
+    _exit(scratch)
+
+
+def _exit(scratch: str | None = None) -> None:
     for child in psutil.Process().children():
         kill_with_descendants(child.pid)
-    shutil.rmtree(scratch, ignore_errors=True)
+    if scratch:
+        shutil.rmtree(scratch, ignore_errors=True)
     os._exit(1)

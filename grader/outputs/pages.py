@@ -3,7 +3,7 @@
 import re
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import cache, partial
 from pathlib import Path
 from statistics import fmean, median
@@ -12,9 +12,8 @@ from urllib.parse import quote
 
 import jinja2
 
-from grader.common.words import catalogue, number, printable
-from grader.definition.paths import LANGUAGES
-from grader.records.results import Record, Result
+from grader.common.words import LANGUAGES, catalogue, number, printable
+from grader.records.results import Gradesheet, Result
 
 _BINS = 10
 _FORBIDDEN = re.compile(
@@ -36,23 +35,22 @@ def _template(name: str) -> jinja2.Template:
     return environment.get_template(name)
 
 
-def name_pages(results: Sequence[Result]) -> None:
+def page_names(students: Iterable[str]) -> dict[str, str]:
     """Names that every file system takes, and keeps apart even if it ignores case."""
-    taken = set()
-    for result in results:
-        if result.status != "missing" or result.items:
-            encoding = sys.getfilesystemencoding()
-            stem = result.student.encode(encoding, "replace").decode(encoding)
-            stem = _FORBIDDEN.sub("_", stem).encode()[:200].decode(errors="ignore")
-            name, count = stem, 1
-            while name.casefold() in taken:
-                count += 1
-                name = f"{stem}~{count}"
-            taken.add(name.casefold())
-            result.page = f"feedback/{name}.html"
+    encoding, taken, pages = sys.getfilesystemencoding(), set(), {}
+    for student in students:
+        stem = student.encode(encoding, "replace").decode(encoding)
+        stem = _FORBIDDEN.sub("_", stem).encode()[:200].decode(errors="ignore")
+        name, count = stem, 1
+        while name.casefold() in taken:
+            count += 1
+            name = f"{stem}~{count}"
+        taken.add(name.casefold())
+        pages[student] = f"feedback/{name}.html"
+    return pages
 
 
-def _feedback(template: str, result: Result, record: Record) -> str:
+def _feedback(template: str, result: Result, sheet: Gradesheet) -> str:
     language = result.language or LANGUAGES[0]
     words = catalogue()["page"]
 
@@ -62,8 +60,8 @@ def _feedback(template: str, result: Result, record: Record) -> str:
     return printable(
         _template(template).render(
             result=result,
-            record=record,
-            items=list(zip(result.items, record.items, strict=False)),
+            sheet=sheet,
+            items=list(zip(result.items, sheet.items, strict=False)),
             language=language,
             languages=LANGUAGES,
             say=say,
@@ -72,32 +70,32 @@ def _feedback(template: str, result: Result, record: Record) -> str:
     )
 
 
-def feedback_page(result: Result, record: Record) -> bytes:
-    return _feedback("feedback.html", result, record).encode()
+def feedback_page(result: Result, sheet: Gradesheet) -> bytes:
+    return _feedback("feedback.html", result, sheet).encode()
 
 
-def feedback_text(result: Result, record: Record) -> str:
-    return re.sub(r"\n +\n", "\n\n", _feedback("feedback.txt", result, record))
+def feedback_text(result: Result, sheet: Gradesheet) -> str:
+    return re.sub(r"\n +\n", "\n\n", _feedback("feedback.txt", result, sheet))
 
 
-def report_page(record: Record) -> bytes:
-    scored = [result for result in record.results if result.total is not None]
+def report_page(sheet: Gradesheet) -> bytes:
+    scored = [result for result in sheet.results if result.total is not None]
     totals = [result.total or 0.0 for result in scored]
     answers = [item for result in scored for item in result.items]
-    bins = Counter(min(int(total / record.maximum * _BINS + 1e-9), _BINS - 1) for total in totals)
+    bins = Counter(min(int(total / sheet.maximum * _BINS + 1e-9), _BINS - 1) for total in totals)
     page = _template("report.html").render(
-        record=record,
-        attention=[result for result in record.results if result.status != "ok"],
+        sheet=sheet,
+        attention=[result for result in sheet.results if result.status != "ok"],
         scored=len(scored),
         mean=fmean(totals or [0]),
         median=median(totals or [0]),
         bins=[
-            (n * record.maximum / _BINS, (n + 1) * record.maximum / _BINS, bins[n])
+            (n * sheet.maximum / _BINS, (n + 1) * sheet.maximum / _BINS, bins[n])
             for n in range(_BINS)
         ],
         means=[
             (info, fmean([result.items[n].points for result in scored] or [0]))
-            for n, info in enumerate(record.items)
+            for n, info in enumerate(sheet.items)
         ],
         mistakes=Counter(item.mistake for item in answers if item.mistake).most_common(),
         chosen=Counter(

@@ -7,25 +7,27 @@ from statistics import fmean
 
 from grader.common.words import number
 from grader.intake.roster import Upload
-from grader.records.results import Record
+from grader.records.results import Gradesheet
 
 _LISTED = 10
 
 
-def summary(record: Record, earlier: Record | None, upload: Upload, out: Path) -> Iterator[str]:
-    statuses = Counter(result.status for result in record.results)
+def summary(
+    sheet: Gradesheet, earlier: Gradesheet | None, upload: Upload, remarks: list[str], out: Path
+) -> Iterator[str]:
+    statuses = Counter(result.status for result in sheet.results)
     counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
-    yield f"{len(record.results)} student{'s' * (len(record.results) > 1)}: {counts}."
-    if totals := [result.total for result in record.results if result.total is not None]:
-        yield f"Mean {fmean(totals):.1f} of {number(record.maximum)} points."
-    attention = [result for result in record.results if result.status != "ok"]
+    yield f"{len(sheet.results)} student{'s' * (len(sheet.results) > 1)}: {counts}."
+    if totals := [result.total for result in sheet.results if result.total is not None]:
+        yield f"Mean {fmean(totals):.1f} of {number(sheet.maximum)} points."
+    attention = [result for result in sheet.results if result.status != "ok"]
     for result in attention[:_LISTED]:
         yield f"  {result.status}: {result.student}: {result.note[:300]}"
     if len(attention) > _LISTED:
         yield f"  and {len(attention) - _LISTED} more in report.html"
     if earlier:
-        yield from _changes(record, earlier)
-    yield from upload.remarks
+        yield from _changes(sheet, earlier)
+    yield from upload.remarks + remarks
     yield f"Results are in {out}: report.html, grades.csv, grades.xlsx, results.json, feedback/"
     if upload.files:
         yield f"For the platform, in {out / 'upload'}: {', '.join(upload.files)}"
@@ -33,9 +35,9 @@ def summary(record: Record, earlier: Record | None, upload: Upload, out: Path) -
     yield f"Next: {'; then '.join(steps)}"
 
 
-def _changes(record: Record, earlier: Record) -> Iterator[str]:
+def _changes(sheet: Gradesheet, earlier: Gradesheet) -> Iterator[str]:
     before = {result.student: result.total for result in earlier.results}
-    after = {result.student: result.total for result in record.results}
+    after = {result.student: result.total for result in sheet.results}
 
     def shown(total: float | None) -> str:
         return "no score" if total is None else number(total)

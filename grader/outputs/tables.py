@@ -8,16 +8,16 @@ from collections.abc import Iterable, Sequence
 import xlsxwriter
 
 from grader.common.words import number, printable
-from grader.records.results import Record
+from grader.records.results import Gradesheet
 
 Cell = str | float | None
 _FORMULA = re.compile(r"\s*[=+@-](?![\d.,]*$)")
 
 
-def grade_table(record: Record) -> list[list[Cell]]:
-    ids = [item.id for item in record.items]
+def grade_table(sheet: Gradesheet) -> list[list[Cell]]:
+    ids = [item.id for item in sheet.items]
     table: list[list[Cell]] = [["student", *ids, "total", "status", "note", "name", "deduction"]]
-    for result in record.results:
+    for result in sheet.results:
         points: Sequence[Cell] = [item.points for item in result.items] or [None] * len(ids)
         deduction = sum(each.points for each in result.deductions) or None
         words = [result.status, printable(result.note), result.name]
@@ -41,16 +41,16 @@ def _csv_cell(cell: Cell) -> str:
 def as_xlsx(table: list[list[Cell]]) -> bytes:
     buffer = io.BytesIO()
     with xlsxwriter.Workbook(buffer, {"in_memory": True}) as workbook:
-        sheet = workbook.add_worksheet("grades")
-        sheet.set_row(0, None, workbook.add_format({"bold": True}))
+        worksheet = workbook.add_worksheet("grades")
+        worksheet.set_row(0, None, workbook.add_format({"bold": True}))
         for row, cells in enumerate(table):
             for column, cell in enumerate(cells):
                 if isinstance(cell, str) and cell:
-                    sheet.write_string(row, column, cell)  # `write` would look for formulas
+                    worksheet.write_string(row, column, cell)  # `write` would look for formulas
                 elif cell or cell == 0:
-                    sheet.write_number(row, column, cell)
+                    worksheet.write_number(row, column, cell)
         for column, cells in enumerate(map(list, zip(*table, strict=True))):
-            sheet.set_column(column, column, min(60, 3 + max(len(str(c or "")) for c in cells)))
-        sheet.freeze_panes(1, 1)
-        sheet.autofilter(0, 0, len(table) - 1, len(table[0]) - 1)
+            worksheet.set_column(column, column, min(60, 3 + max(len(str(c or "")) for c in cells)))
+        worksheet.freeze_panes(1, 1)
+        worksheet.autofilter(0, 0, len(table) - 1, len(table[0]) - 1)
     return buffer.getvalue()

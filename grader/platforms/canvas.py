@@ -12,8 +12,8 @@ from grader.intake.students import Submission, stem
 from grader.intake.tables import Sheets, Table, fold
 from grader.outputs.pages import feedback_text
 from grader.outputs.tables import as_csv
-from grader.platforms import Graded, Platform, scaled, zipped
-from grader.records.results import Record
+from grader.platforms.base import Graded, Platform, scaled, zipped
+from grader.records.results import Gradesheet
 
 _ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)_\d+_(?P<file>.+)")
 _NAMED = re.compile(
@@ -50,16 +50,18 @@ class Canvas(Platform):
     def read_roster(self, sheets: Sheets) -> Roster | None:
         optional = {name: [name] for name in _IDENTITY}
         table = sheets.table({"ID": ["ID"], "Section": ["Section"]}, optional)
-        return Gradebook(table) if table and {"Student", "LastName"} & set(table.columns) else None
+        if table and {"Student", "LastName"} & set(table.columns):
+            return Gradebook(table, [self.lab.name, *self.lab.settings.aliases])
+        return None
 
-    def send_back(self, graded: Sequence[Graded], record: Record, has_table: bool) -> Upload:
+    def send_back(self, graded: Sequence[Graded], sheet: Gradesheet, has_table: bool) -> Upload:
         notebooks = {}
         for each in graded:
             names = [file.parts[-1] for file in each.submission.files]
             name = next((n for n in names if n in each.result.graded_file.split("/")), names[0])
             # Canvas ignores a file whose last field starts with "link".
             name = re.sub(r"_link([^_]*)$", r"_feedback-link\1", f"{stem(name)}.ipynb")
-            notebooks[name] = _as_notebook(feedback_text(each.result, record))
+            notebooks[name] = _as_notebook(feedback_text(each.result, sheet))
         step = 'upload canvas_feedback.zip under "Re-Upload Submissions" on the assignment\'s page'
         remarks = [] if has_table else ["Pass Canvas's gradebook as --roster to fill it in."]
         return Upload({"canvas_feedback.zip": zipped(notebooks)}, remarks, [step])
@@ -73,10 +75,10 @@ def _as_notebook(text: str) -> bytes:
 
 
 class Gradebook(Roster):
-    def __init__(self, table: Table) -> None:
+    def __init__(self, table: Table, lab_names: list[str]) -> None:
         self.table = table
         self.identity = [name for name in _IDENTITY if name in table.columns]
-        table.columns["assignment"] = _assignment_column(table)
+        table.columns["assignment"] = _assignment_column(table, lab_names)
         self.maximum = None
         people = []
         for row in table.rows:
@@ -111,13 +113,13 @@ class Gradebook(Roster):
         return Upload({"canvas_gradebook.csv": as_csv(lines)}, [remark], [step])
 
 
-def _assignment_column(table: Table) -> int:
+def _assignment_column(table: Table, lab_names: list[str]) -> int:
     others = [
         n for n, title in enumerate(table.header) if title and n not in table.columns.values()
     ]
     columns = [n for n in others if _ASSIGNMENT.fullmatch(table.header[n])] or others
     if len(columns) > 1:
-        ours = [n for n in columns if re.search("smoothing|glättung", table.header[n].lower())]
+        ours = [n for n in columns if any(fold(x) in fold(table.header[n]) for x in lab_names)]
         columns = ours or columns
     if len(columns) != 1:
         titles = ", ".join(table.header[n] for n in columns) or "none"

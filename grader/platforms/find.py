@@ -6,15 +6,36 @@ from contextlib import suppress
 from pathlib import Path
 
 from grader.common.errors import Refusal, Unreadable
+from grader.definition.lab import Lab
 from grader.intake.files import File, forget_open_zips, on_disk, tidy, unzip, walk
+from grader.intake.roster import Roster, plain_roster
 from grader.intake.students import Submission, by_entry
-from grader.platforms import Platform, known_platforms
+from grader.intake.tables import Sheets
+from grader.platforms.base import Platform
+from grader.platforms.canvas import Canvas
+from grader.platforms.ilias import Ilias
+from grader.platforms.moodle import Moodle
+from grader.platforms.nbgrader import Nbgrader
+
+PLATFORMS = [Nbgrader, Moodle, Ilias, Canvas]  # the most distinctive layout first
+
+
+def read_roster(path: Path, download: Platform) -> Roster:
+    sheets = Sheets(path)
+    for platform in PLATFORMS:
+        if roster := platform(download.lab).read_roster(sheets):
+            if type(download) not in (platform, Platform):
+                raise Refusal(
+                    f"{path} is for another platform ({platform.name}, not {download.name})."
+                )
+            return roster
+    return plain_roster(sheets)
 
 
 def find_class(
-    paths: Sequence[Path], excluded: Collection[Path] = ()
+    lab: Lab, paths: Sequence[Path], excluded: Collection[Path] = ()
 ) -> tuple[Platform, list[Submission]]:
-    platform = Platform()
+    platform = Platform(lab)
     identified: dict[tuple[str, str], Submission] = {}
     others: list[Submission] = []
     seen: set[tuple[str, tuple[int, ...]]] = set()
@@ -22,7 +43,7 @@ def find_class(
         files, origin = _list(path, excluded)
         files = [file for file in files if (file.path, file.members) not in seen]
         seen.update((file.path, file.members) for file in files)
-        for candidate in known_platforms():
+        for candidate in [each(lab) for each in PLATFORMS]:
             if sorted_out := candidate.recognise(files):
                 if identified and type(candidate) is not type(platform):
                     raise Refusal(f"Grade the {platform.name} and the {candidate.name} separately.")

@@ -15,45 +15,43 @@ from nbgrader import api
 from nbgrader.utils import parse_utc
 from sqlalchemy.dialects.sqlite import insert
 
-from grader.common.words import say
-from grader.definition import paths
+from grader.common.words import LANGUAGES, say
 from grader.definition.cells import ANSWER, grade_id
 from grader.intake.roster import Upload
-from grader.platforms import Graded
-from grader.records.results import ItemResult, Record, Result
+from grader.platforms.base import Graded
+from grader.records.results import Gradesheet, ItemResult, Result
 
 _TABLES = api.Base.metadata.tables
 _MARK = "smoothing_lab_copy"
 
 
-def fill_gradebook(course: Path, graded: Sequence[Graded], record: Record, upload: Upload) -> None:
+def fill_gradebook(
+    course: Path, assignment: str, graded: Sequence[Graded], sheet: Gradesheet
+) -> Upload:
     database = course / "gradebook.db"
     if not database.exists():
-        upload.remarks.append(f"There is no {database} to fill.")
-        return
+        return Upload(remarks=[f"There is no {database} to fill."])
     engine = sql.create_engine(sql.URL.create("sqlite", database=str(database)))
     try:
         with engine.begin() as db:
-            notebook, manual = _enter(db, graded, record)
+            notebook, manual = _enter(db, assignment, graded, sheet)
             for each in graded:
                 _write_copy(course, notebook, each)
     except (sql.exc.SQLAlchemyError, OSError, LookupError) as error:
-        upload.remarks.append(f"{database} was not filled: {getattr(error, 'orig', error)}")
-        upload.has_failed = True
-        return
+        cause = getattr(error, "orig", error)
+        return Upload(remarks=[f"{database} was not filled: {cause}"], has_failed=True)
     finally:
         engine.dispose()
-    upload.remarks.append(f"Students entered in {database}: {len(graded)}.")
+    remarks = [f"Students entered in {database}: {len(graded)}."]
     if manual:
-        upload.remarks.append(
-            f"{manual} manual scores there still win; grades.csv does not show them."
-        )
-    upload.steps.append(
-        f"in {course}, run `nbgrader export` or `nbgrader generate_feedback {paths.ASSIGNMENT}`"
-    )
+        remarks.append(f"{manual} manual scores there still win; grades.csv does not show them.")
+    step = f"in {course}, run `nbgrader export` or `nbgrader generate_feedback {assignment}`"
+    return Upload({}, remarks, [step])
 
 
-def _enter(db: sql.Connection, graded: Sequence[Graded], record: Record) -> tuple[str, int]:
+def _enter(
+    db: sql.Connection, assignment: str, graded: Sequence[Graded], sheet: Gradesheet
+) -> tuple[str, int]:
     """Returns the notebook's name and the number of manual scores."""
 
     def rows(table: str, **where: str) -> list[Any]:
@@ -64,13 +62,13 @@ def _enter(db: sql.Connection, graded: Sequence[Graded], record: Record) -> tupl
         updates = {column: statement.excluded[column] for column in values[0]}
         db.execute(statement.on_conflict_do_update(keys, set_=updates), values)
 
-    assignments = rows("assignment", name=paths.ASSIGNMENT)
+    assignments = rows("assignment", name=assignment)
     notebooks = rows("notebook", assignment_id=assignments[0].id) if assignments else []
     if len(notebooks) != 1:
-        raise LookupError(f"it needs the assignment {paths.ASSIGNMENT} with one notebook.")
+        raise LookupError(f"it needs the assignment {assignment} with one notebook.")
     [notebook] = notebooks
     cells = {(cell.type, cell.name): cell.id for cell in rows("base_cell", notebook_id=notebook.id)}
-    if {name for kind, name in cells if kind == "GradeCell"} != {item.id for item in record.items}:
+    if {name for kind, name in cells if kind == "GradeCell"} != {item.id for item in sheet.items}:
         raise LookupError("its graded cells are not the rubric's items; release the course again.")
     maxima = {cell.id: cell.max_score for cell in rows("grade_cells")}
 
@@ -85,7 +83,7 @@ def _enter(db: sql.Connection, graded: Sequence[Graded], record: Record) -> tupl
         if r.student_id in results
     }
 
-    scale = sum(maxima[cells["GradeCell", info.id]] for info in record.items) / record.maximum
+    scale = sum(maxima[cells["GradeCell", info.id]] for info in sheet.items) / sheet.maximum
     keys = ["notebook_id", "assignment_id"]
     upsert(
         "submitted_notebook",
@@ -97,12 +95,12 @@ def _enter(db: sql.Connection, graded: Sequence[Graded], record: Record) -> tupl
         if not (each := sent.get(row.assignment_id)):
             continue
         result = each.result
-        for item, info in zip(result.items, record.items, strict=True):
+        for item, info in zip(result.items, sheet.items, strict=True):
             cell = cells["GradeCell", item.id]
             score = round(item.points * maxima[cell] / (info.points or 1), 6)
             flags = {"auto_score": score, "needs_manual_grade": result.status == "review"}
             grades.append({"notebook_id": row.id, "cell_id": cell} | flags)
-        remarks = {item.id + ANSWER: _comment(item, result, record) for item in result.items}
+        remarks = {item.id + ANSWER: _comment(item, result, sheet) for item in result.items}
         comments += [
             {"notebook_id": row.id, "cell_id": cell, "auto_comment": remarks.get(name)}
             for (kind, name), cell in cells.items()
@@ -131,14 +129,14 @@ def _time(graded: Graded) -> datetime | None:
     return stamp
 
 
-def _comment(item: ItemResult, result: Result, record: Record) -> str | None:
+def _comment(item: ItemResult, result: Result, sheet: Gradesheet) -> str | None:
     """nbgrader's feedback page does not escape comments, so they hold nothing of the student's."""
-    language = result.language or paths.LANGUAGES[0]
-    info = next(info for info in record.items if info.id == item.id)
+    language = result.language or LANGUAGES[0]
+    info = next(info for info in sheet.items if info.id == item.id)
     if item.override:
         return html.escape(item.override)
     if item.mistake:
-        return record.mistakes[item.mistake][language]
+        return sheet.mistakes[item.mistake][language]
     if info.revisit and item.points < info.points:
         return f"{say('page', 'revisit')[language]} {info.revisit[language]}"
     return None
@@ -157,7 +155,7 @@ def _write_copy(course: Path, name: str, graded: Graded) -> None:
     is_current = stamp.exists() and parse_utc(stamp.read_text().strip() or None) == time
     if copy.exists() and _MARK.encode() not in copy.read_bytes() and (is_current or not time):
         return  # nbgrader's own copy of this submission, which has outputs too
-    notebook = json.loads((course / "release" / paths.ASSIGNMENT / copy.name).read_bytes())
+    notebook = json.loads((course / "release" / folder.name / copy.name).read_bytes())
     answers = {item.id + ANSWER: item.answer for item in graded.result.items if item.answer}
     for cell in notebook["cells"]:
         cell["source"] = (

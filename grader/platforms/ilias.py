@@ -7,12 +7,11 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from grader.definition.paths import ASSIGNMENT
 from grader.intake.files import File
 from grader.intake.roster import Upload
 from grader.intake.students import Submission, wrapper_depth
-from grader.platforms import Graded, Platform, zipped
-from grader.records.results import Record
+from grader.platforms.base import Graded, Platform, zipped
+from grader.records.results import Gradesheet
 
 # Last name, first name, login and id.
 # Names may be empty, and all but the id may hold underscores.
@@ -61,8 +60,8 @@ class Ilias(Platform):
         # ILIAS adds a spreadsheet of its own, which is nobody's hand-in.
         return submissions, [file for file in strays if not file.name.endswith(".xlsx")]
 
-    def send_back(self, graded: Sequence[Graded], record: Record, has_table: bool) -> Upload:
-        top = f"multi_feedback_{ASSIGNMENT}_0"  # ILIAS checks neither the title nor the number
+    def send_back(self, graded: Sequence[Graded], sheet: Gradesheet, has_table: bool) -> Upload:
+        top = f"multi_feedback_{self.lab.name}_0"  # ILIAS checks neither the title nor the number
         pages = {f"{top}/{each.submission.handle}/feedback.html": each.page for each in graded}
         steps = [
             'upload ilias_feedback.zip under "Multi-Feedback"',

@@ -8,8 +8,8 @@ from grader.intake.roster import Person, Roster, Upload
 from grader.intake.students import Submission
 from grader.intake.tables import Row, Sheets, Table, fold
 from grader.outputs.tables import as_csv
-from grader.platforms import Graded, Platform, scaled, zipped
-from grader.records.results import Record
+from grader.platforms.base import Graded, Platform, scaled, zipped
+from grader.records.results import Gradesheet
 
 # The default group has no number.
 _PREFIX = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?P<plugin>[a-z]+)(_|$)")
@@ -42,7 +42,7 @@ class Moodle(Platform):
         table = sheets.table(_REQUIRED, _OPTIONAL)
         return Worksheet(table) if table else None
 
-    def send_back(self, graded: Sequence[Graded], record: Record, has_table: bool) -> Upload:
+    def send_back(self, graded: Sequence[Graded], sheet: Gradesheet, has_table: bool) -> Upload:
         pages = {f"{each.submission.handle}feedback.html": each.page for each in graded}
         step = 'upload moodle_feedback.zip under "Upload multiple feedback files in a zip"'
         remarks = (

@@ -1,50 +1,11 @@
-"""The one record that every output is made from. `results.json` is this, encoded."""
-
-from typing import Literal
+"""Results: marks with the decisions applied. Every page and table is made from them."""
 
 from msgspec import Struct, field
 
 from grader.common.words import Text
+from grader.records.marks import ItemMarks, Status
 
 FORMAT = 1
-Status = Literal["ok", "review", "unreadable", "missing", "error"]
-
-
-class Row(Struct):
-    label: str
-    yours: str
-    right: str
-    is_first_difference: bool
-
-
-class Example(Struct):
-    """A public case on which the student's function fails."""
-
-    about: str
-    arguments: dict[str, str]
-    rows: list[Row]
-
-
-class Failure(Struct, omit_defaults=True):
-    """The first thing that is wrong with an answer, in the student's language."""
-
-    kind: str
-    text: str
-    line: str = ""  # the student's own
-    message: str = ""
-    example: Example | None = None
-
-
-class ItemResult(Struct):
-    id: str
-    points: float
-    checks: dict[str, bool | None] = field(default_factory=dict)  # None: not tried
-    failure: Failure | None = None
-    mistake: str | None = None
-    lent: list[str] = field(default_factory=list)
-    chosen: list[str] = field(default_factory=list)
-    answer: str = ""
-    override: str | None = None  # the tutor's comment
 
 
 class Override(Struct, frozen=True):
@@ -54,13 +15,20 @@ class Override(Struct, frozen=True):
     comment: str
 
 
-class Result(Struct, kw_only=True):
+class ItemResult(ItemMarks, frozen=True):
+    """Here `points` is what counts, and `automatic` what the checks gave."""
+
+    automatic: float | None = None
+    override: str | None = None  # the tutor's comment
+
+
+class Result(Struct, frozen=True, kw_only=True):
     student: str
     name: str = ""
     status: Status
     total: float | None = None
     notes: list[str] = field(default_factory=list)  # for the instructor
-    cause: Text | None = None  # why it is unreadable, for the student
+    cause: Text | None = None
     language: str | None = None
     files: list[str] = field(default_factory=list)
     graded_file: str = ""
@@ -72,19 +40,8 @@ class Result(Struct, kw_only=True):
     def note(self) -> str:
         return " ".join(self.notes)
 
-    def flag(self, note: str) -> None:
-        """Ask for a person to look."""
-        self.notes.append(note)
-        if self.status == "ok":
-            self.status = "review"
 
-    def add_up(self) -> None:
-        if self.items:
-            earned = sum(item.points for item in self.items)
-            self.total = round(max(0.0, earned - sum(d.points for d in self.deductions)), 6)
-
-
-class ItemInfo(Struct):
+class ItemInfo(Struct, frozen=True):
     """What the pages say about an item, whoever answered it."""
 
     id: str
@@ -96,7 +53,9 @@ class ItemInfo(Struct):
     explanation: Text | None = None
 
 
-class Record(Struct, kw_only=True):
+class Gradesheet(Struct, frozen=True, kw_only=True):
+    """The whole class. `results.json` is this, encoded."""
+
     format: int = FORMAT
     platform: str
     maximum: float

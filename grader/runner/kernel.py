@@ -1,26 +1,17 @@
 """The trusted side's handle on one notebook: loads it, calls it, and replaces it when it dies."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
+from grader.runner import wire
 from grader.runner.launch import Child, Launcher
-from grader.runner.watchdog import Budget, Watchdog
-from grader.runner.wire import (
-    Batch,
-    Call,
-    Fault,
-    Garbled,
-    Kind,
-    Load,
-    Loaded,
-    Message,
-    Replies,
-    Returned,
-    Running,
-)
+from grader.runner.limits import Budget
+from grader.runner.watchdog import Watchdog
+from grader.runner.wire import Call, Fault, FaultKind, Load, Loaded, Returned, Running
 
 RESTART_SECONDS = 0.25  # charged for each death, so that quick crashes use up the budget too
-ENDS_PROCESS = {"cpu", "sleep", "wall", "total", "memory", "disk", "crash"}
+_START = Running(0, 0)
 
 Reply = Returned | Fault
 
@@ -33,127 +24,116 @@ class Program:
     functions: list[str]
     values: list[str]
     budget: Budget
-    fatal: list[Fault] = field(default_factory=list)
-    hurried: bool = False  # statements were left out to save time
-    hit_backstop: bool = False
-    plots: bool = False  # it needs the real matplotlib
+    fatal: list[Fault] = field(default_factory=list)  # statements that ended a process
+    definitions_only: bool = False  # other statements were left out to save time
+    hit_wall_limit: bool = False
+    needs_matplotlib: bool = False
+
+
+class Scope(NamedTuple):
+    """How a program is run."""
+
+    cells: int | None = None  # only so many of them
+    lent: tuple[str, ...] = ()  # the lender answers the notebook's own calls to these functions
+    banned: tuple[str, ...] = ()  # these raise, instead of running into a limit a second time
 
 
 class Kernel:
     """Starts its process only when it is first needed."""
 
-    def __init__(self, launcher: Launcher, program: Program) -> None:
+    def __init__(
+        self, launcher: Launcher, program: Program, lender: Callable[[Call], Reply] | None = None
+    ) -> None:
         self.launcher = launcher
         self.program = program
-        self.banned: list[str] = []  # functions not to be run into a limit a second time
-        self._lent: list[str] = []
-        self._lender: Callable[[Call], Reply] | None = None
+        self.scope = Scope()
+        self._lender = lender
         self._is_loaded = False
         self._running: tuple[Child, Watchdog] | None = None
-        self._position = Running(0, 0)
+        self._position = _START
 
-    def lend(self, names: Sequence[str], lender: Callable[[Call], Reply]) -> None:
-        """From the next load on, `lender` answers the notebook's own calls to these names."""
-        self._lent, self._lender, self._is_loaded = list(names), lender, False
+    def switch(self, scope: Scope) -> None:
+        if scope.cells != self.scope.cells:
+            self.close()  # the other cells may have left changes in modules
+        self._is_loaded &= scope == self.scope
+        self.scope = scope
 
     def load(self) -> Loaded:
-        """Run the cells, again and again without each statement that ends the process."""
-        program = self.program
+        """Run the cells. If a statement ends the process, start again without it."""
+        program, (count, lent, banned) = self.program, self.scope
         while not program.budget.is_spent:
             is_fresh = not self._running
             if is_fresh:
-                child = self.launcher.start(program.plots)
+                child = self.launcher.start(program.needs_matplotlib)
                 self._running = child, Watchdog(child, program.budget, self.launcher.scratch)
-            self._position = Running(0, 0)
-            program.hurried = program.budget.is_low
-            names = program.functions, program.values
-            load = Load(
-                program.cells, *names, program.fatal, self._lent, self.banned, program.hurried
-            )
-            reply = self._exchange(load)
+            self._position, program.definitions_only = _START, program.budget.is_low
+            names = program.functions, program.values, program.fatal, list(lent), list(banned)
+            reply = self._exchange(Load(program.cells[:count], *names, program.definitions_only))
             if isinstance(reply, Loaded):
                 self._is_loaded = True
                 return reply
-            if self._switches_to_plots(reply):
+            if isinstance(reply, wire.NeedsMatplotlib):
                 continue
-            kind = reply.kind if isinstance(reply, Fault) else "crash"
-            fault = self._bury(Fault(kind, cell=self._position.cell, line=self._position.line))
+            kind = self._end(reply.kind if isinstance(reply, Fault) else FaultKind.CRASH).kind
             if not is_fresh:
-                continue  # it knows graded inputs, so nothing it says may reach another process
-            if self._position == Running(0, 0) and kind != "total":
+                continue  # it has seen graded inputs, so nothing it said may reach another process
+            if self._position == _START and kind != FaultKind.TOTAL:
                 raise RuntimeError(f"The notebook's process did not start ({kind}).")
-            program.fatal.append(fault)
+            program.fatal.append(Fault(kind, cell=self._position.cell, line=self._position.line))
         self.close()
-        return Loaded({}, dict.fromkeys(program.functions + program.values, Fault("total")))
+        return Loaded({}, dict.fromkeys(program.functions + program.values, Fault(FaultKind.TOTAL)))
 
     def call(self, call: Call) -> Reply:
         if not (self._running and self._is_loaded):
             self.load()
         if not self._running:
-            return Fault("total")
+            return Fault(FaultKind.TOTAL)
         reply = self._exchange(call)
-        if self._switches_to_plots(reply):
+        if isinstance(reply, wire.NeedsMatplotlib):
             return self.call(call)
-        return reply if isinstance(reply, Returned | Fault) else self._bury(Fault("crash"))
-
-    def call_many(self, calls: list[Call]) -> list[Reply]:
-        """Replies to the first few, or all, or none. What is left can be called one by one."""
-        if not (self._running and self._is_loaded):
-            return []
-        batch = self._exchange(Batch(calls))
-        if isinstance(batch, Replies) and not any(
-            _is(reply, "memory") or _is(reply, "plots") for reply in batch.replies
-        ):
-            return batch.replies
-        self._bury(Fault("crash"))
-        return []
+        return reply if isinstance(reply, Reply) else self._end(FaultKind.CRASH)
 
     def close(self) -> None:
         if self._running:
             child, watchdog = self._running
             self._running = None
-            watchdog.dismiss()
+            watchdog.stop()
             child.end()
             self.launcher.empty_scratch()
 
-    def _exchange(self, request: Load | Call | Batch) -> Message:
+    def _exchange(self, request: Load | Call) -> wire.Message:
         assert self._running
         child, watchdog = self._running
         watchdog.step = object()
         try:
             child.channel.send(request)
             while True:
-                reply = child.channel.receive()
-                if isinstance(reply, Running) and isinstance(request, Load):
-                    # Only forwards, and so never back to the start, which is our responsibility.
-                    if (reply.cell, reply.line) > (self._position.cell, self._position.line):
-                        self._position, watchdog.step = reply, object()
-                elif isinstance(reply, Call) and self._lender and reply.name in self._lent:
-                    child.channel.send(self._lender(reply))
-                elif _is(reply, "memory"):  # the process lives on, but may hold what it took
-                    return self._bury(Fault("memory"))
-                elif _is(reply, "plots") and self.program.plots:
-                    raise Garbled
-                else:
-                    return reply
-        except Garbled:
-            return self._bury(Fault(watchdog.tripped or "crash"))
+                match reply := child.channel.receive():
+                    case Running(cell, line) if isinstance(request, Load):
+                        # Accept only later positions, or a notebook could reset its time limit.
+                        if (cell, line) > (self._position.cell, self._position.line):
+                            self._position, watchdog.step = reply, object()
+                    case Call(name) if self._lender and name in self.scope.lent:
+                        child.channel.send(self._lender(reply))
+                    case Fault(FaultKind.MEMORY):  # the process lives, but may hold what it took
+                        return self._end(FaultKind.MEMORY)
+                    case wire.NeedsMatplotlib():
+                        if self.program.needs_matplotlib:
+                            return self._end(FaultKind.CRASH)
+                        self.program.needs_matplotlib = True
+                        self.close()
+                        return reply
+                    case _:
+                        return reply
+        except wire.Garbled:
+            return self._end(watchdog.exceeded or FaultKind.CRASH)
         finally:
             watchdog.step = None
 
-    def _switches_to_plots(self, reply: Message) -> bool:
-        if switches := _is(reply, "plots"):
-            self.program.plots = True
-            self.close()
-        return switches
-
-    def _bury(self, fault: Fault) -> Fault:
+    def _end(self, kind: FaultKind) -> Fault:
+        """End the process because of a fault of this kind."""
         if self._running:
             self.program.budget.spent += RESTART_SECONDS
-        self.program.hit_backstop |= fault.kind == "wall"
+        self.program.hit_wall_limit |= kind == FaultKind.WALL
         self.close()
-        return fault
-
-
-def _is(reply: Message, kind: Kind) -> bool:
-    return isinstance(reply, Fault) and reply.kind == kind
+        return Fault(kind)

@@ -9,16 +9,23 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from enum import Enum, auto
 from pathlib import Path
 from typing import IO, Any
 
 import psutil
 
-from grader.common.errors import Unconfinable
-from grader.definition.master import given_cell
-from grader.definition.paths import LANGUAGES
-from grader.definition.rubric import Limits
+from grader.common.errors import CannotConfine
+from grader.runner.limits import Limits
 from grader.runner.wire import Channel
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+
+
+class Sandbox(Enum):
+    REQUIRED = auto()
+    IF_POSSIBLE = auto()  # for notebooks of our own
+    OFF = auto()
 
 
 @dataclass
@@ -32,9 +39,8 @@ class Child:
 class Launcher:
     """Spawns unconfined children, with `scratch` as their working folder."""
 
-    def __init__(self, scratch: Path, limits: Limits) -> None:
+    def __init__(self, scratch: Path) -> None:
         self.scratch = scratch
-        self.limits = limits
 
     def start(self, plots: bool) -> Child:
         process = self._python("unconfined", ["plots"] * plots, subprocess.PIPE, subprocess.PIPE)
@@ -68,7 +74,9 @@ class Launcher:
             **{name: os.environ[name] for name in needed if name in os.environ},
             **dict.fromkeys(folders, str(self.scratch)),
             **dict.fromkeys(["OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS"], "1"),
-            "PYTHONPATH": os.pathsep.join(map(os.path.abspath, _import_path())),
+            "PYTHONPATH": os.pathsep.join(
+                map(os.path.abspath, [*filter(None, sys.path), str(_PACKAGE.parent)])
+            ),
             "PYTHONHASHSEED": "0",
             "MPLBACKEND": "agg",
             "MPL_IGNORE_SYSTEM_FONTS": "1",
@@ -84,15 +92,16 @@ class Launcher:
 
 
 class ConfinedLauncher(Launcher):
-    """Forks confined children from a template. They can read nothing under `secrets`."""
+    """Forks confined children from a template process. They can read nothing under `secrets`."""
 
     def __init__(self, scratch: Path, limits: Limits, secrets: list[Path]) -> None:
-        super().__init__(scratch, limits)
+        super().__init__(scratch)
+        self.limits = limits
         self.secrets = secrets
         # Forking is quicker without matplotlib, so notebooks that plot get a second template.
         self.templates: dict[bool, tuple[subprocess.Popen[bytes], socket.socket]] = {}
         if not sys.platform.startswith("linux"):
-            raise Unconfinable("that takes Linux")
+            raise CannotConfine("that takes Linux")
         self._template(plots=False)
 
     def _template(self, plots: bool) -> socket.socket:
@@ -102,7 +111,6 @@ class ConfinedLauncher(Launcher):
                 "memory_mb": self.limits.memory_mb,
                 "cpu_seconds": int(2 * self.limits.total_seconds) + 1,
                 "plots": plots,
-                "set_ups": [given_cell(language) for language in LANGUAGES],
             }
             ours, theirs = socket.socketpair()
             with theirs:
@@ -112,7 +120,7 @@ class ConfinedLauncher(Launcher):
                 ours.close()
                 errors = process.communicate()[1].decode()
                 if greeting:
-                    raise Unconfinable(" ".join(greeting.decode().split()))
+                    raise CannotConfine(" ".join(greeting.decode().split()))
                 raise RuntimeError(f"The template did not start: {errors}")
             self.templates[plots] = process, ours
         return self.templates[plots][1]
@@ -141,13 +149,19 @@ class ConfinedLauncher(Launcher):
         super().close()
 
 
+def make_launcher(sandbox: Sandbox, scratch: Path, limits: Limits, secrets: list[Path]) -> Launcher:
+    if sandbox != Sandbox.OFF:
+        try:
+            return ConfinedLauncher(scratch, limits, [_PACKAGE, *secrets])
+        except CannotConfine:
+            if sandbox == Sandbox.REQUIRED:
+                raise
+    return Launcher(scratch)
+
+
 def _pipe() -> tuple[IO[bytes], IO[bytes]]:
     read, write = os.pipe()
     return open(read, "rb"), open(write, "wb")
-
-
-def _import_path() -> list[str]:
-    return [entry for entry in sys.path if entry] + [str(Path(__file__).parents[2])]
 
 
 def kill_with_descendants(pid: int) -> None:

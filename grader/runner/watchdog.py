@@ -7,39 +7,22 @@ machine changes no grade.
 import os
 import threading
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
 
-from grader.definition.rubric import Limits
 from grader.runner.launch import Child, kill_with_descendants
-from grader.runner.wire import Kind
+from grader.runner.limits import Budget
+from grader.runner.wire import FaultKind
 
 INTERVAL = 0.05
 THREADS = 64
 FILES = 1000
-_GROWTHS_FORGIVEN = 4
-
-
-@dataclass
-class Budget:
-    """The seconds that one notebook has used, in all the processes that ran it."""
-
-    limits: Limits
-    spent: float = 0.0
-
-    @property
-    def is_low(self) -> bool:
-        return self.spent > self.limits.total_seconds / 3
-
-    @property
-    def is_spent(self) -> bool:
-        return self.spent > self.limits.total_seconds
+_UNBLAMED_GROWTHS = 4  # after so many, the step under way is stopped, whoever took the space
 
 
 class _Gauge:
-    """Space outlasts the step that took it, so only a step seen taking more is to blame."""
+    """Memory or disk. Blames only a step during which use grew, as earlier steps leave theirs."""
 
     def __init__(self) -> None:
         self.share = 0.0
@@ -51,7 +34,7 @@ class _Gauge:
         if has_grown or share < self.share:
             self.share = share
         self.growths += has_grown
-        return has_grown and (is_same_step or self.growths > _GROWTHS_FORGIVEN)
+        return has_grown and (is_same_step or self.growths > _UNBLAMED_GROWTHS)
 
 
 class Watchdog(threading.Thread):
@@ -61,19 +44,19 @@ class Watchdog(threading.Thread):
         self.budget = budget
         self.scratch = scratch
         self.step: object = None  # the statement or call under way; each has limits of its own
-        self.tripped: Kind | None = None
-        self._dismissed = threading.Event()
+        self.exceeded: FaultKind | None = None
+        self._stopped = threading.Event()
         self.start()
 
-    def dismiss(self) -> None:
-        self._dismissed.set()
+    def stop(self) -> None:
+        self._stopped.set()
         self.join()
 
     def run(self) -> None:
         limits, memory, disk = self.budget.limits, _Gauge(), _Gauge()
         step: object = None
         cpu, computed, slept, elapsed = self.child.startup_cpu, 0.0, 0.0, 0.0
-        while not self._dismissed.wait(INTERVAL):
+        while not self._stopped.wait(INTERVAL):
             try:
                 process = psutil.Process(self.child.pid)
                 before, cpu = cpu, sum(process.cpu_times()[:2])
@@ -91,18 +74,20 @@ class Watchdog(threading.Thread):
                 elapsed += INTERVAL  # not the clock, which runs on while a laptop is suspended
             else:
                 step, computed, slept, elapsed = self.step, 0.0, 0.0, 0.0
-            passed: dict[Kind, bool] = {
-                "memory": memory.is_overrun(held, is_same_step),
-                "disk": disk.is_overrun(stored, is_same_step),
-                "cpu": computed > limits.cpu_seconds,
-                "sleep": slept > limits.sleep_seconds,
-                "wall": elapsed > limits.wall_seconds,
-                "total": self.budget.is_spent,
+            passed: dict[FaultKind, bool] = {
+                FaultKind.MEMORY: memory.is_overrun(held, is_same_step),
+                FaultKind.DISK: disk.is_overrun(stored, is_same_step),
+                FaultKind.CPU: computed > limits.cpu_seconds,
+                FaultKind.SLEEP: slept > limits.sleep_seconds,
+                FaultKind.WALL: elapsed > limits.wall_seconds,
+                FaultKind.TOTAL: self.budget.is_spent,
             }
-            self.tripped = next((kind for kind in passed if passed[kind]), None)
-            if self.tripped == "wall":  # a child that neither computes nor sleeps must pay too
+            self.exceeded = next((kind for kind in passed if passed[kind]), None)
+            if (
+                self.exceeded == FaultKind.WALL
+            ):  # charge it, as it counted neither as work nor as sleep
                 self.budget.spent += limits.total_seconds / 3
-            if self.tripped:
+            if self.exceeded:
                 kill_with_descendants(self.child.pid)
                 return
 

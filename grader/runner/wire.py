@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Mapping, MappingView
 from decimal import Decimal
+from enum import StrEnum, auto
 from numbers import Real
 from typing import IO, Annotated, Any, Literal
 
@@ -14,13 +15,32 @@ REPLY_BYTES = 1 << 20
 VALUE_PARTS = 20_000
 VALUE_DEPTH = 8
 
-Kind = Literal[
-    "missing", "raised", "syntax", "package", "version", "denied", "recursion",
-    "cpu", "sleep", "wall", "total", "memory", "disk", "crash",
-    "plots",  # asks for the real matplotlib
-]  # fmt: skip
 Count = Annotated[int, Meta(ge=0, lt=1 << 48)]
 Shape = Annotated[tuple[Count, ...], Meta(max_length=32)]
+
+
+class FaultKind(StrEnum):
+    """Each has its sentence under [fault] in words.toml."""
+
+    MISSING = auto()
+    RAISED = auto()
+    SYNTAX = auto()
+    PACKAGE = auto()
+    VERSION = auto()
+    DENIED = auto()
+    RECURSION = auto()
+    # These end the process.
+    CPU = auto()
+    SLEEP = auto()
+    WALL = auto()
+    TOTAL = auto()
+    MEMORY = auto()
+    DISK = auto()
+    CRASH = auto()
+
+    @property
+    def ends_process(self) -> bool:
+        return self in ("cpu", "sleep", "wall", "total", "memory", "disk", "crash")
 
 
 class Message(Struct, tag=True, array_like=True):
@@ -30,7 +50,7 @@ class Message(Struct, tag=True, array_like=True):
 class Fault(Message):
     """Why a statement or a call gave no result. Line 0 means that no line is known."""
 
-    kind: Kind
+    kind: FaultKind
     name: Annotated[str, Meta(max_length=200)] = ""  # of the exception, or of what is lacking
     message: Annotated[str, Meta(max_length=300)] = ""
     cell: Count = 0
@@ -42,9 +62,9 @@ class Load(Message):
     functions: list[str]
     values: list[str]
     fatal: list[Fault]  # statements that ended an earlier process
-    lent: list[str]
-    banned: list[str]
-    hurried: bool
+    lent: list[str]  # functions that the other end of the pipe answers
+    banned: list[str]  # functions that never return, and are to raise instead
+    definitions_only: bool
 
 
 class Running(Message):
@@ -59,13 +79,13 @@ class Answer(Struct, array_like=True):
     first: Count
     last: Count
     uses: list[str]  # other names of the student's
-    is_undermined: bool = False  # a later cell gave a name that it uses another meaning
+    is_changed_below: bool = False  # a later cell may have changed something that it uses
 
 
 class Loaded(Message):
     answers: dict[str, Answer]
     faults: dict[str, Fault]  # for names that a failing statement would have defined
-    starved: list[str] = msgspec.field(default_factory=list)  # their data never got computed
+    incomplete: list[str] = msgspec.field(default_factory=list)  # they need a stopped statement
 
 
 class Call(Message):
@@ -78,14 +98,8 @@ class Returned(Message):
     value: Any
 
 
-class Batch(Message):
-    """Many calls in one exchange. The child stops early if they turn out slow."""
-
-    calls: list[Call]
-
-
-class Replies(Message):
-    replies: list[Returned | Fault]
+class NeedsMatplotlib(Message):
+    """Code raised after it had used the stand-in for matplotlib."""
 
 
 class Opaque:
@@ -170,7 +184,7 @@ def _unpack(code: int, data: memoryview) -> Any:
 
 encode = msgpack.Encoder(enc_hook=_pack).encode
 _decoder = msgpack.Decoder(
-    Fault | Load | Running | Loaded | Call | Returned | Batch | Replies, ext_hook=_unpack
+    Fault | Load | Running | Loaded | Call | Returned | NeedsMatplotlib, ext_hook=_unpack
 )
 
 
@@ -179,11 +193,10 @@ def decode(data: bytes) -> Message:
         message: Message = _decoder.decode(data)
     except (msgspec.DecodeError, ValueError, TypeError, OverflowError, RecursionError) as error:
         raise Garbled from error
-    for part in message.replies if isinstance(message, Replies) else [message]:
-        if isinstance(part, Returned):
-            _insist_on_plain(part.value)
-        elif isinstance(part, Call):
-            _insist_on_plain([part.args, part.keywords])
+    if isinstance(message, Returned):
+        _insist_on_plain(message.value)
+    elif isinstance(message, Call):
+        _insist_on_plain([message.args, message.keywords])
     return message
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,7 @@ RAISES = "<raises>"
 
 
 class Mismatch(NamedTuple):
-    rung: str  # type, shape, nan or values
+    kind: Literal["type", "shape", "nan", "values"]
     got: Any
     want: Any
     part: int | None = None
@@ -87,7 +87,7 @@ def explain(
         wanted = words["wanted"]["array"].format(size=np.shape(want))
     else:
         wanted = words["wanted"]["truth" if isinstance(want, bool | np.bool_) else "number"]
-    if mismatch.rung == "shape":
+    if mismatch.kind == "shape":
         came = str(got.shape)
     elif isinstance(got, tuple | list) and isinstance(want, tuple):
         came = f"({', '.join('…' * min(len(got), 9))})"
@@ -96,4 +96,4 @@ def explain(
     what = words["mismatch"]["whole"]
     if mismatch.part is not None and parts:
         what = words["mismatch"]["part"].format(name=parts[mismatch.part])
-    return words["mismatch"][mismatch.rung].format(what=what, got=came, wanted=wanted)
+    return words["mismatch"][mismatch.kind].format(what=what, got=came, wanted=wanted)

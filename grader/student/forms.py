@@ -63,6 +63,13 @@ class Choice(Form):
 
 
 @dataclass
+class Number(Form):
+    def read(self, value: Any) -> float | None:
+        word = _word(value).replace(",", ".") if isinstance(value, str) else str(value)
+        return float(word) if re.fullmatch(r"-?\d+(\.\d*)?(e[+-]?\d+)?", word) else None
+
+
+@dataclass
 class TrueFalse(Form):
     keys: str
 

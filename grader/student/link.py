@@ -7,7 +7,7 @@ import warnings
 from copy import deepcopy
 from typing import Any
 
-PATIENCE = 5.0
+TIME_LIMIT = 5.0
 NAMES: dict[str, Any] = {}  # holds the notebook's globals under "all"
 DATA: dict[str, Any] = {}
 
@@ -29,7 +29,7 @@ def decimal(value: float, form: str = ".2f") -> str:
     return format(value, form).replace(".", word("picture", "decimal_mark"))
 
 
-class OutOfPatience(BaseException):
+class TimeIsUp(BaseException):
     """Not an Exception, so that a student's own `except` lets it through."""
 
 
@@ -37,8 +37,8 @@ def call(function: str, /, *args: Any) -> Any:
     """Call a function of the notebook quietly, on copies, and give up on an endless loop."""
     target, args = lookup(function), deepcopy(args)
     # Unlike a signal, this works on every system and in every thread.
-    interrupt = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(OutOfPatience)
-    alarm = threading.Timer(PATIENCE, ctypes.pythonapi.PyThreadState_SetAsyncExc, interrupt)
+    interrupt = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(TimeIsUp)
+    alarm = threading.Timer(TIME_LIMIT, ctypes.pythonapi.PyThreadState_SetAsyncExc, interrupt)
     alarm.start()
     try:
         with warnings.catch_warnings():

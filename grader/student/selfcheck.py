@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 
 from grader.student.compare import RAISES, compare, explain, fits
-from grader.student.forms import Choice, Matching, Symbols, TrueFalse
-from grader.student.link import DATA, PATIENCE, OutOfPatience, call, lookup, word
+from grader.student.forms import Form
+from grader.student.link import DATA, TIME_LIMIT, TimeIsUp, call, lookup, word
 
 OPEN, RIGHT, WRONG = "○", "✓", "✗"
-FORMS = {form.__name__: form for form in (Choice, Matching, Symbols, TrueFalse)}
+FORMS = {form.__name__: form for form in Form.__subclasses__()}
 
 
 def check(item: str) -> None:
@@ -39,11 +39,13 @@ def verdict(item: str) -> tuple[str, str]:
         return OPEN, word("check", "not_run", name=item)
     if not callable(lookup(item)):
         return WRONG, word("check", "overwritten", name=item)
+    if not practice["cases"]:
+        return OPEN, word("check", "no_practice", name=item)
     try:
         with redirect_stdout(io.StringIO()):
             return _function_verdict(item, practice)
-    except OutOfPatience:
-        return WRONG, word("check", "endless", name=item, seconds=f"{PATIENCE:g}")
+    except TimeIsUp:
+        return WRONG, word("check", "endless", name=item, seconds=f"{TIME_LIMIT:g}")
 
 
 def _form_verdict(practice: dict[str, Any]) -> tuple[str, str]:
@@ -59,7 +61,10 @@ def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, str]:
     results, errors = [], {}
     for index, case in enumerate(practice["cases"]):
         try:
-            args = [np.array(arg) if isinstance(arg, list) else arg for arg in case["args"]]
+            args = [
+                np.array(arg["array"])[()] if "array" in arg else arg["plain"]
+                for arg in case["args"]
+            ]
             results.append(call(item, *args))
         except (Exception, SystemExit) as error:
             results.append(RAISES)
@@ -89,11 +94,11 @@ def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, str]:
         what = word("check", "raises", line=_frame(errors[index]).line or item, error=raised)
     else:
         what = explain(mismatch, practice["parts"], DATA["words"])
-        if mismatch.rung == "values" and np.ndim(mismatch.want):
+        if mismatch.kind == "values" and np.ndim(mismatch.want):
             row = practice["row"].format(index=mismatch.row, number=mismatch.row + 1)
             yours, right = (_short(side[mismatch.row]) for side in (mismatch.got, mismatch.want))
             what += " " + word("check", "first", row=row, yours=yours, right=right)
-        elif mismatch.rung == "values":
+        elif mismatch.kind == "values":
             what += " " + word("check", "got", yours=mismatch.got, right=mismatch.want)
     first, about = practice["cases"][0]["about"], practice["cases"][index]["about"]
     return WRONG, word(

@@ -10,7 +10,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 
-from grader.student.link import DATA, PATIENCE, OutOfPatience, call, decimal, lookup, word
+from grader.student.link import DATA, TIME_LIMIT, TimeIsUp, call, decimal, lookup, word
 from grader.student.selfcheck import OPEN, RIGHT, verdict
 
 # From the palette of Okabe and Ito. Curves differ in their line style too.
@@ -45,13 +45,13 @@ def picture(*needs: str) -> Callable[[Callable[..., None]], Callable[..., None]]
                     if wrong:
                         print(label("not_right", names=wrong))
                     plt.show()
-            except (Exception, SystemExit, OutOfPatience) as error:
+            except (Exception, SystemExit, TimeIsUp) as error:
                 for number in set(plt.get_fignums()) - before:
                     plt.close(number)
                 if wrong:
                     print(OPEN, label("needs_right", names=wrong))
-                elif isinstance(error, OutOfPatience | RecursionError):
-                    print(OPEN, label("too_slow", seconds=f"{PATIENCE:g}"))
+                elif isinstance(error, TimeIsUp | RecursionError):
+                    print(OPEN, label("too_slow", seconds=f"{TIME_LIMIT:g}"))
                 elif lookup("forward") is None:
                     print(OPEN, label("needs_given"))
                 else:

@@ -1,4 +1,4 @@
-"""Keeps track of the answers while the cells run, so that later scratch work cannot lose them."""
+"""Finds the answers by name while the cells run, and notes what each of them uses."""
 
 import ast
 import builtins
@@ -7,6 +7,7 @@ from collections import defaultdict
 from types import CodeType, ModuleType
 from typing import Any
 
+from grader.runner.child.statements import bound_names, modified_names
 from grader.runner.wire import Answer, Load
 
 
@@ -16,30 +17,37 @@ class Answers:
         self.namespace = namespace
         self.latest: dict[str, Any] = {}
         self.places: dict[str, tuple[int, int, int]] = {}
-        self.mentions: defaultdict[str, set[str]] = defaultdict(set)
+        self.mentions: defaultdict[str, set[str]] = defaultdict(set)  # where each name was bound
         self.tools: dict[str, Any] = {}  # the last function or module under each name
-        self.surroundings: dict[str, dict[str, Any]] = {}  # what it used, when its cell ended
+        self.used: dict[str, dict[str, Any]] = {}  # what each function reached as its cell ended
+        self.modified: dict[str, int] = {}  # the last cell that may have changed a name in place
 
     def note(self, cell: int, statement: ast.stmt, code: CodeType) -> None:
         """Take stock after one statement."""
+        if self.used:
+            self.modified |= dict.fromkeys(modified_names(statement), cell)
+        bound = bound_names(statement)
         for name in code.co_names:
             value = self.namespace.get(name)
+            if name in bound or name in self.load.values:
+                self.mentions[name] |= _names_in(code)
             if _is_tool(value):
                 self.tools[name] = value
         for name in self.load.functions + self.load.values:
             value = self.namespace.get(name)
-            is_new = value is not self.latest.get(name) and self._is_answer(name, value)
-            if is_new:
+            if value is not self.latest.get(name) and self._is_answer(name, value):
                 self.latest[name] = value
                 self.places[name] = (cell, statement.lineno, statement.end_lineno or 0)
-            if is_new or (name in self.load.values and name in code.co_names):
-                self.mentions[name] |= _names_in(code)
 
     def end_cell(self, cell: int) -> None:
         for name in self.load.functions:
             if name in self.places and self.places[name][0] == cell:
-                used = self.mentions[name] & self.namespace.keys()
-                self.surroundings[name] = {other: self.namespace[other] for other in used}
+                used, waiting = {}, [name]
+                while waiting:
+                    other = waiting.pop()
+                    used[other] = self.namespace.get(other)
+                    waiting += self.mentions[other] - used.keys()
+                self.used[name] = used
 
     def _is_answer(self, name: str, value: Any) -> bool:
         if name in self.load.functions:
@@ -69,14 +77,16 @@ class Answers:
 
     def describe(self, own: set[str]) -> dict[str, Answer]:
         return {
-            name: Answer(*place, self.uses(name, own), self._is_undermined(name))
+            name: Answer(*place, self.uses(name, own), self._is_changed_below(name))
             for name, place in self.places.items()
         }
 
-    def _is_undermined(self, name: str) -> bool:
-        then = self.surroundings.get(name, {})
-        others = then.keys() - self.load.functions  # of an answer, the last version counts
-        return any(self.namespace.get(other) is not then[other] for other in others)
+    def _is_changed_below(self, name: str) -> bool:
+        return any(
+            self.namespace.get(other) is not value
+            or self.modified.get(other, 0) > self.places[name][0]
+            for other, value in self.used.get(name, {}).items()
+        )
 
 
 def _is_tool(value: Any) -> bool:

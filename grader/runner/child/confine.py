@@ -1,6 +1,7 @@
 """Linux confinement: Landlock for files, seccomp for system calls, and resource limits.
 
-The template takes on all that it can live with, once. Each child then gives up the rest.
+The template confines itself once, keeping only what it needs to fork and end children.
+Each child then drops those rights too.
 """
 
 import errno
@@ -59,7 +60,7 @@ def confine_template(secrets: list[Path], memory_mb: int) -> seccomp.SyscallFilt
 
 
 def confine_child(rest: seccomp.SyscallFilter, cpu_seconds: int) -> None:
-    _lower(resource.RLIMIT_CPU, cpu_seconds)  # for the case that nobody is left to watch
+    _lower(resource.RLIMIT_CPU, cpu_seconds)  # in case the watchdog has died
     rest.load()
 
 
@@ -127,6 +128,6 @@ def _allowed_calls() -> seccomp.SyscallFilter:
     flags = [fcntl.F_GETFD, fcntl.F_SETFD, fcntl.F_GETFL, fcntl.F_SETFL]
     allow("fcntl", 1, fcntl.F_DUPFD, fcntl.F_DUPFD_CLOEXEC, *flags)
     allow("ioctl", 1, termios.FIOCLEX, termios.FIONCLEX, termios.FIONBIO, termios.TCGETS)
-    allow("socketpair", 1, socket.SOCK_STREAM, mask=0xF)  # asyncio's; it can reach nobody else
+    allow("socketpair", 1, socket.SOCK_STREAM, mask=0xF)  # asyncio needs one; it is not a network
     allow("prlimit64", 0, 0)
     return calls

@@ -4,7 +4,7 @@ import re
 import traceback
 from types import ModuleType
 
-from grader.runner.wire import Fault, Kind, shorten
+from grader.runner.wire import Fault, FaultKind, shorten
 
 _CELL_FILE = re.compile(r"<cell (\d+)>")
 
@@ -17,21 +17,21 @@ def describe(error: BaseException, earlier: dict[str, Fault]) -> Fault:
     """`earlier` says why a name was never defined, which explains a NameError better."""
     if isinstance(error, NameError) and (cause := earlier.get(error.name or "", earlier.get("*"))):
         return cause
-    kind: Kind = "raised"
+    kind = FaultKind.RAISED
     name = type(error).__name__
     match error:
         case MemoryError():
-            kind = "memory"
+            kind = FaultKind.MEMORY
         case RecursionError():
-            kind = "recursion"
+            kind = FaultKind.RECURSION
         case PermissionError():
-            kind = "denied"
+            kind = FaultKind.DENIED
         case SyntaxError():
-            kind = "syntax"
+            kind = FaultKind.SYNTAX
         case ImportError(name=str(package)):
-            kind, name = "package", package
+            kind, name = FaultKind.PACKAGE, package
         case AttributeError(obj=ModuleType(), name=str(attribute)):
-            kind, name = "version", attribute
+            kind, name = FaultKind.VERSION, attribute
     message = error.msg if isinstance(error, SyntaxError) else error
     fault = Fault(kind, shorten(name, 200), shorten(str(message), 300))
     for frame, line in traceback.walk_tb(error.__traceback__):

@@ -1,22 +1,22 @@
 """A matplotlib that draws nothing: nobody sees the plots, and one costs more than a whole grading.
 
-Code that raises after touching it may have needed the real thing, and is run again with that.
+Code that raises after using it may have needed the real thing, and is run again with that.
 """
 
 import sys
 from typing import Any, NoReturn
 
 
-class Easel:
-    touches = 0
+class StandIn:
+    uses = 0
 
-    def _accept(self, *args: Any, **keywords: Any) -> "Easel":
-        Easel.touches += 1
+    def _accept(self, *args: Any, **keywords: Any) -> "StandIn":
+        StandIn.uses += 1
         return self
 
     __getattr__ = __call__ = __getitem__ = __setitem__ = _accept
 
-    def subplots(self, *args: Any, **keywords: Any) -> tuple["Easel", "Easel"]:
+    def subplots(self, *args: Any, **keywords: Any) -> tuple["StandIn", "StandIn"]:
         return self._accept(), self
 
     def __iter__(self) -> NoReturn:
@@ -32,4 +32,4 @@ def set_up(is_real: bool) -> None:
         pyplot.close()
     else:
         modules: dict[str, Any] = sys.modules
-        modules["matplotlib"] = modules["matplotlib.pyplot"] = Easel()
+        modules["matplotlib"] = modules["matplotlib.pyplot"] = StandIn()

@@ -5,13 +5,10 @@ import __future__
 import ast
 import builtins
 import inspect
-import io
 import random
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
-from time import monotonic
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
@@ -20,15 +17,24 @@ import numpy as np
 from grader.runner import wire
 from grader.runner.child import faults, plotting, statements
 from grader.runner.child.answers import Answers
-from grader.runner.child.plotting import Easel
-from grader.runner.wire import Batch, Call, Channel, Fault, Load, Loaded, Replies, Returned, Running
+from grader.runner.child.plotting import StandIn
+from grader.runner.wire import (
+    Call,
+    Channel,
+    Fault,
+    FaultKind,
+    Load,
+    Loaded,
+    NeedsMatplotlib,
+    Returned,
+    Running,
+)
 
 # Annotations stay unevaluated, so one that names a missing package does no harm.
 _FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
-_BATCH_SECONDS = 0.05
 
 
-class QuietShell:
+class DoesNothing:
     """Takes the place of IPython and of the lab's helpers: every method does nothing."""
 
     def __getattr__(self, name: str) -> Callable[..., None]:
@@ -36,7 +42,7 @@ class QuietShell:
 
 
 class _StartOver(Exception):
-    """This process cannot go on; the argument is the Fault that says why."""
+    """This process cannot go on; the argument is the message that says why."""
 
 
 class Session:
@@ -88,14 +94,14 @@ class Session:
     def _is_left_out(self, cell: int, statement: ast.stmt) -> bool:
         if statements.is_stub(statement):
             return statements.bound_names(statement)[0] in self.load.functions
-        if self.load.hurried and cell and not statements.is_definition(statement):
+        if self.load.definitions_only and cell and not statements.is_definition(statement):
             return set(self.load.values).isdisjoint(statements.bound_names(statement))
         return False
 
     def _run(self, cell: int, statement: ast.stmt) -> Fault | None:
         if cell and not statements.runs_nothing(statement):
             self.channel.send(Running(cell, statement.lineno))
-        code, touches = None, Easel.touches
+        code, uses = None, StandIn.uses
         try:
             self.namespace.update(self.pinned)
             code = _compiled(cell, statement)
@@ -105,8 +111,8 @@ class Session:
 
                 asyncio.run(outcome)
         except BaseException as error:
-            fault = self._describe(error, touches)
-            if fault.kind == "plots" or isinstance(error, MemoryError):
+            fault = self._describe(error, uses)
+            if isinstance(fault, NeedsMatplotlib) or isinstance(error, MemoryError):
                 raise _StartOver(fault) from None
             if not fault.line:
                 fault.cell, fault.line = cell, getattr(error, "lineno", 0) or statement.lineno
@@ -117,22 +123,18 @@ class Session:
                 self.answers.note(cell, statement, code)
         return None
 
-    def _describe(self, error: BaseException, touches: int) -> Fault:
-        return Fault("plots") if Easel.touches > touches else faults.describe(error, self.faults)
+    def _describe(self, error: BaseException, uses: int) -> Fault | NeedsMatplotlib:
+        return NeedsMatplotlib() if StandIn.uses > uses else faults.describe(error, self.faults)
 
-    def answer(self, call: Call) -> Returned | Fault:
-        touches = Easel.touches
+    def answer(self, call: Call) -> Returned | Fault | NeedsMatplotlib:
+        uses = StandIn.uses
         try:
             value = self.answers.latest[call.name]
             if call.args is not None:
                 value = value(*call.args, **call.keywords)
             return Returned(wire.plain(value))
         except BaseException as error:
-            return self._describe(error, touches)
-
-    def answer_many(self, calls: list[Call]) -> Replies:
-        deadline = monotonic() + _BATCH_SECONDS
-        return Replies([self.answer(call) for call in calls if monotonic() < deadline])
+            return self._describe(error, uses)
 
     def _borrowed(self, name: str) -> Callable[..., Any]:
         """A function that the reference answers from the other end of the pipe."""
@@ -163,26 +165,10 @@ def _banned(*args: Any, **keywords: Any) -> NoReturn:
 
 def prepare(plots: bool) -> None:
     """What every session needs. A template does it once for all its children."""
-    vars(builtins).update(get_ipython=QuietShell, display=print, lab=QuietShell())
+    vars(builtins).update(get_ipython=DoesNothing, display=print, lab=DoesNothing())
     plotting.set_up(is_real=plots)
     for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
         del sys.modules[name]
-
-
-def rehearse(set_ups: list[str]) -> None:
-    """Take the paths that every session takes, so that no child has to warm them up."""
-    cells = [
-        "def f(x):\n    return (x * x).sum(axis=1) / x[:, 0], np.allclose(x @ x, 1)",
-        "%a\n1 / 0",
-    ]
-    for set_up in set_ups * 5:
-        load = Load([set_up, *cells], ["f"], [], [], [], [], False)
-        call, requests = Call("f", [np.ones((2, 2))]), io.BytesIO()
-        for request in [load, call, Batch([call] * 10)]:
-            Channel(requests, requests).send(request)
-        requests.seek(0)
-        with suppress(wire.Garbled):
-            serve(Channel(requests, io.BytesIO()))
 
 
 def serve(channel: Channel) -> None:
@@ -201,8 +187,6 @@ def serve(channel: Channel) -> None:
             except _StartOver as error:
                 channel.send(error.args[0])
             except MemoryError:
-                channel.send(Fault("memory"))
+                channel.send(Fault(FaultKind.MEMORY))
         elif isinstance(request, Call) and session:
             channel.send(session.answer(request))
-        elif isinstance(request, Batch) and session:
-            channel.send(session.answer_many(request.calls))

@@ -88,7 +88,26 @@ def bound_names(statement: ast.stmt) -> list[str]:
             names.append(node.asname or node.name.partition(".")[0])
         elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
             names.append(node.id)
+        elif isinstance(node, ast.FunctionDef | ast.ClassDef):
+            names.append(node.name)
     return names
+
+
+def modified_names(statement: ast.stmt) -> set[str]:
+    """The names in `x.a = ...`, `x[i] = ...`, `x += ...` and in a call made for its effect."""
+    changed: list[ast.AST] = []
+    for node in () if runs_nothing(statement) else ast.walk(statement):
+        match node:
+            case ast.Expr(ast.Call(ast.Name("print" | "display"))):
+                pass
+            case ast.Expr(ast.Call() as target) | ast.AugAssign(target):
+                changed += ast.walk(target)
+            case (
+                ast.Attribute(ctx=ast.Store() | ast.Del())
+                | ast.Subscript(ctx=ast.Store() | ast.Del())
+            ):
+                changed += ast.walk(node)
+    return {getattr(node, "id", None) or getattr(node, "attr", "") for node in changed}
 
 
 def is_stub(statement: ast.stmt) -> bool:

@@ -15,9 +15,7 @@ from grader.runner.child import session
 from grader.runner.wire import Channel
 
 
-def main(
-    secrets: list[str], memory_mb: int, cpu_seconds: int, plots: bool, set_ups: list[str]
-) -> None:
+def main(secrets: list[str], memory_mb: int, cpu_seconds: int, plots: bool) -> None:
     control = socket.socket(fileno=os.dup(0))
     try:
         from grader.runner.child import confine
@@ -27,7 +25,6 @@ def main(
         control.sendall(f"{type(error).__name__}: {error}".encode())
         return
     session.prepare(plots)
-    session.rehearse(set_ups)
     with open(os.devnull, "r+b") as nowhere:
         os.dup2(nowhere.fileno(), 0)
         os.dup2(nowhere.fileno(), 2)

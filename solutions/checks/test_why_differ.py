@@ -1,12 +1,9 @@
 """Why the two verdicts differ, and a series on which they do."""
 
-from grader.checks.models import Case
-from grader.definition.master import reference
-from grader.marking.checking import About, Student, Text, require
-from grader.student.forms import Choice, Symbols
+from grader.checks import About, Student, Text, forms, require
+from solutions.checks.models import LAB, Case
 
-LAB = reference()
-REASON, FLIP = Choice("abcd"), Symbols(["SMALL", "BIG"], longest=8)
+REASON, FLIP = forms.Choice("abcd"), forms.Symbols(["SMALL", "BIG"], longest=8)
 ABOUT = About(
     revisit=Text(
         "was der Schieberegler zeigt: wie sich das Urteil über einen Tag nachträglich ändert.",

@@ -1,11 +1,10 @@
 """Four statements, two of them true. Guessing gets two right, so points begin at three."""
 
-from grader.definition.master import reference
-from grader.marking.checking import About, Student, Text, require
-from grader.student.forms import TrueFalse
+from grader.checks import About, Student, Text, forms, require
+from solutions.checks.models import LAB
 
-KEY = reference().smoothing_adds
-FORM = TrueFalse("".join(KEY))
+KEY = LAB.smoothing_adds
+FORM = forms.TrueFalse("".join(KEY))
 ABOUT = About(
     revisit=Text(
         "welche Tage in die gefilterte Wahrscheinlichkeit eingehen und welche in die geglättete.",

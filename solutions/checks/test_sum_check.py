@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from grader.checks import models
-from grader.checks.models import Case, Public
-from grader.marking.checking import About, Student, Text, after, cases, expect
+from grader.checks import About, Student, Text, after, cases, expect
+from solutions.checks import models
+from solutions.checks.models import Case, Public
 
 ABOUT = About(
     revisit=Text(

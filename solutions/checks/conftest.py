@@ -1,10 +1,10 @@
-"""Lets plain `pytest grader/checks` try the checks on the reference solutions."""
+"""Lets plain `pytest solutions/checks` try the checks on the reference solutions."""
 
 from types import ModuleType
 
 import pytest
 
-from grader.definition.master import reference
+from grader.checks import reference
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -12,6 +12,6 @@ def pytest_configure(config: pytest.Config) -> None:
     config.addinivalue_line("markers", "public(about): a case that students may see")
 
 
-@pytest.fixture
+@pytest.fixture(scope="session")
 def student() -> ModuleType:
-    return reference()
+    return reference(__file__)

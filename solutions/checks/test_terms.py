@@ -1,11 +1,10 @@
 """Five terms and seven descriptions."""
 
-from grader.definition.master import reference
-from grader.marking.checking import About, Student, Text, require
-from grader.student.forms import Matching
+from grader.checks import About, Student, Text, forms, require
+from solutions.checks.models import LAB
 
-KEY = reference().terms
-FORM = Matching(list(KEY), "abcdefg")
+KEY = LAB.terms
+FORM = forms.Matching(list(KEY), "abcdefg")
 ABOUT = About(
     revisit=Text(
         "wovon jede Größe die Wahrscheinlichkeit ist und was dabei als gegeben gilt.",

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from grader.definition.master import reference
-from grader.marking.checking import Text
+from grader.checks import Text, reference
 
 Table = NDArray[np.float64]
 Public = dict[Text, Any]
 DAY = Text("Tag {number} (Index {index})", "day {number} (index {index})")
-STORMY = reference().STORMY
+LAB = reference(__file__)
+STORMY = LAB.STORMY
 
 
 class Case:
     def __init__(self, pi: Any, A: Any, B: Any, obs: Any) -> None:
         self.A, self.B, self.obs = np.array(A, float), np.array(B, float), np.array(obs)
-        self.alpha = _portable(reference().forward(np.array(pi), self.A, self.B, self.obs))
-        self.beta = _portable(reference().backward(self.A, self.B, self.obs))
+        self.alpha = _portable(LAB.forward(np.array(pi), self.A, self.B, self.obs))
+        self.beta = _portable(LAB.backward(self.A, self.B, self.obs))
         # By the definitions and not by the reference, which these values must be able to fail.
         likelihood = self.alpha[-1].sum()
         self.filtered = np.array([row[STORMY] / sum(row) for row in self.alpha])
@@ -75,10 +75,9 @@ RARE = [
 ]
 LONG = [drawn(8, 2, 2, 150)]
 
-_lab = reference()
 _practice = Case([0.5, 0.5], [[0.7, 0.3], [0.1, 0.9]], [[0.8, 0.2], [0.4, 0.6]], [1, 0, 1, 0, 0])
 PUBLIC_ORDINARY: Public = {
-    Text("das Rechenbeispiel", "the worked example"): Case(_lab.pi, _lab.A, _lab.B, _lab.obs),
+    Text("das Rechenbeispiel", "the worked example"): Case(LAB.pi, LAB.A, LAB.B, LAB.obs),
     Text("ein anderes Modell mit zwei Zuständen", "another model with two states"): _practice,
 }
 PUBLIC_MORE_STATES: Public = {

@@ -4,10 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from grader.checks import models
-from grader.checks.models import Case
-from grader.marking.checking import About, Student, Text, after, cases, expect
-from grader.student.compare import compare
+from grader.checks import About, Student, Text, after, cases, compare, expect
+from solutions.checks import models
+from solutions.checks.models import Case
 
 ABOUT = About(
     revisit=Text(
@@ -36,7 +35,7 @@ def try_on(student: Student, case: Case, part: str) -> None:
 def follows_from_own_curves(got: Any, want: tuple[Any, ...]) -> bool:
     """One wrong curve costs its own points, and not those of a day rightly read from it."""
     mismatches = [compare(got, want, part) for part in (0, 1)]
-    if [mismatch.rung for mismatch in mismatches if mismatch] != ["values"]:
+    if [mismatch.kind for mismatch in mismatches if mismatch] != ["values"]:
         return False
     revision = abs(np.subtract(got[1], got[0], dtype=float))
     return bool(np.ptp(got[0]) and np.ptp(got[1]) and revision.max() > 1e-9) and not compare(

@@ -1,0 +1,49 @@
+"""The one rule that keeps an answer from paying for a fault elsewhere in the notebook.
+
+An answer that fails is tried again: with the whole notebook or only the cells up to its own, and
+with the student's earlier functions or the reference's. The best attempt counts.
+"""
+
+from collections.abc import Collection
+
+from grader.marking.attempt import Attempt, Proxy
+from grader.marking.lender import Lender
+from grader.runner.kernel import Kernel, Scope
+
+
+def best_attempt(
+    first: Attempt, kernel: Kernel, lender: Lender, failed: Collection[str]
+) -> Attempt:
+    """`failed` has the items whose first attempt failed."""
+    best = first
+    for scope in _other_scopes(first, failed):
+        if not best.failures:
+            break
+        lender.borrowed.clear()
+        kernel.switch(scope)
+        attempt = Attempt(first.item, Proxy(kernel, kernel.load()), scope)
+        attempt.run()
+        attempt.borrowed = sorted(lender.borrowed.intersection(failed) or lender.borrowed)
+        best = max(best, attempt, key=lambda each: _rank(each, failed))
+    return best
+
+
+def _rank(attempt: Attempt, failed: Collection[str]) -> tuple[float, bool, bool]:
+    """Of equal scores, prefer the one whose feedback is about the item's own mistake."""
+    return attempt.points, any(name in failed for name in attempt.borrowed), not attempt.faults
+
+
+def _other_scopes(first: Attempt, failed: Collection[str]) -> list[Scope]:
+    """Leaves out those that cannot change the outcome, as each costs a run of the notebook."""
+    item, answers = first.item, first.student.loaded.answers
+    cells: list[int | None] = [None]
+    if item.is_code and item.id in answers and answers[item.id].is_changed_below:
+        cells.append(answers[item.id].cell + 1)
+    lent: list[tuple[str, ...]] = [()]
+    # Even a function with full marks can harm its caller, by changing its arguments.
+    uses_others = any(answers[name].uses for name in item.names if name in answers)
+    lacks_a_name = any(fault.name == "NameError" for fault in first.faults)
+    loops_by_itself = first.student.never_returns and set(failed).isdisjoint(item.about.builds_on)
+    if item.about.builds_on and (uses_others or lacks_a_name) and not loops_by_itself:
+        lent.append(tuple(item.about.builds_on))
+    return [Scope(count, names) for names in lent for count in cells][1:]

@@ -1,0 +1,83 @@
+"""What every platform has in common."""
+
+import io
+import math
+import zipfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from grader.definition.lab import Lab
+from grader.intake.files import File
+from grader.intake.roster import Roster, Upload
+from grader.intake.students import Submission, by_entry, wrapper_depth
+from grader.intake.tables import Sheets
+from grader.records.results import Gradesheet, Result
+
+
+@dataclass
+class Graded:
+    submission: Submission
+    result: Result
+    page: bytes
+    had_deduction: bool  # in the last run
+
+
+class Platform:
+    """By itself, the plain folder."""
+
+    name = "plain folder"
+
+    def __init__(self, lab: Lab) -> None:
+        self.lab = lab
+
+    def identify(self, file: File) -> Submission | None:
+        """Whose file this is, if it is named in the platform's way."""
+        return None
+
+    def recognise(self, files: Sequence[File]) -> tuple[list[Submission], list[File]] | None:
+        """The submissions and the stray files, if these files are the platform's download."""
+        submissions: dict[str, Submission] = {}
+        strays = []
+        for file in files:
+            if not (sender := self.identify(file)):
+                strays.append(file)
+                continue
+            submission = submissions.setdefault(sender.student, sender)
+            if submission.name != sender.name:
+                return None  # two people share the number, so it is no id
+            submission.files.append(file)
+            submission.is_late |= sender.is_late
+        if not submissions:
+            return None
+        depth = wrapper_depth(files)
+        strays = [replace(file, parts=file.parts[depth:]) for file in strays if file.parts[-1]]
+        others = by_entry([file for file in strays if file.is_notebook or file.is_zip])
+        # Names deep in one student's folder must not pass for a download.
+        first = next(iter(submissions.values())).files[0]
+        is_at_the_top = bool(self.identify(replace(first, parts=first.parts[: depth + 1])))
+        if len(others) >= len(submissions) + is_at_the_top:
+            return None
+        return list(submissions.values()), strays
+
+    def read_roster(self, sheets: Sheets) -> Roster | None:
+        """The platform's own table of grades, if this is one."""
+        return None
+
+    def send_back(self, graded: Sequence[Graded], sheet: Gradesheet, has_table: bool) -> Upload:
+        """The feedback, as the platform takes it."""
+        return Upload()
+
+
+def zipped(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return buffer.getvalue()
+
+
+def scaled(total: float, maximum: float, theirs: float) -> str:
+    """To two decimals, and never above the platform's maximum."""
+    return f"{min(round(total / maximum * theirs, 2), math.floor(theirs * 100 + 1e-6) / 100):.10g}"

@@ -1,0 +1,67 @@
+"""Marks: what the machine found in a hand-in. No decision changes them."""
+
+from enum import StrEnum, auto
+
+from msgspec import Struct, field
+
+from grader.common.words import Text
+
+
+class Status(StrEnum):
+    OK = auto()
+    REVIEW = auto()
+    UNREADABLE = auto()
+    MISSING = auto()
+    ERROR = auto()
+
+
+class ExampleRow(Struct, frozen=True):
+    label: str
+    yours: str
+    right: str
+    is_first_difference: bool
+
+
+class Example(Struct, frozen=True):
+    """A public case on which the student's function fails."""
+
+    about: str
+    arguments: dict[str, str]
+    rows: list[ExampleRow]
+
+
+class Failure(Struct, frozen=True, omit_defaults=True):
+    """The first thing that is wrong with an answer, in the student's language."""
+
+    kind: str
+    text: str
+    line: str = ""  # the student's own
+    message: str = ""
+    example: Example | None = None
+
+
+class ItemMarks(Struct, frozen=True):
+    id: str
+    points: float
+    checks: dict[str, bool | None] = field(default_factory=dict)  # None: not tried
+    failure: Failure | None = None
+    mistake: str | None = None
+    chosen: list[str] = field(default_factory=list)
+    answer: str = ""
+    # Which attempt counted: with the reference behind these names, and without the later cells.
+    lent: list[str] = field(default_factory=list)
+    up_to_answer: bool = False
+
+
+class Marks(Struct, frozen=True, kw_only=True):
+    status: Status
+    notes: list[str] = field(default_factory=list)  # why the status is not `ok`
+    cause: Text | None = None  # why it is unreadable, for the student
+    language: str | None = None
+    files: list[str] = field(default_factory=list)
+    graded_file: str = ""
+    items: list[ItemMarks] = field(default_factory=list)
+
+    @property
+    def total(self) -> float | None:
+        return round(sum(item.points for item in self.items), 6) if self.items else None
