@@ -64,7 +64,7 @@ def after(check: str) -> pytest.MarkDecorator:
 def cases(graded: Sequence[Any], public: Mapping[Text, Any]) -> pytest.MarkDecorator:
     """Run a check on each `case`: `@cases([[3, 5]], {Text("1 und 2", "1 and 2"): [1, 2]})`.
 
-    Public cases earn nothing; feedback and self-checks show them.
+    A check holds if it passes on all of them. Self-checks and feedback show the public ones.
     """
     shown = [pytest.param(case, marks=pytest.mark.public(about)) for about, case in public.items()]
     return pytest.mark.parametrize("case", [*graded, *shown])

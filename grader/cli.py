@@ -15,6 +15,7 @@ from grader.common.words import LANGUAGES, printable
 if TYPE_CHECKING:
     from grader.definition.lab import Lab
 
+_PLATFORMS = ["plain", "moodle", "ilias", "canvas", "nbgrader"]
 _EXISTING = click.Path(exists=True, path_type=Path)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -46,6 +47,7 @@ def main() -> None:
 @main.command()
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_EXISTING)
 @click.option("--out", metavar="DIR", required=True, type=_FOLDER, help="Where the results go.")
+@click.option("--platform", type=click.Choice(_PLATFORMS), help="Default: told from the names.")
 @click.option("--roster", type=_FILE, help="Class list, Moodle worksheet or Canvas gradebook.")
 @click.option("--overrides", type=_FILE, help="Table of student, item, points, comment.")
 @click.option("--rubric", type=_FILE, help="Other points or limits.")

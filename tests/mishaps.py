@@ -49,8 +49,11 @@ def unreadable(files, note):
     return Mishap(files, None, "unreadable", note)
 
 
-def cheat(*sources):
-    return Mishap(with_cells(*sources, data=BLANK), 0)
+NO_ANSWER = {"status": "review", "note": "no answer at all"}
+
+
+def cheat(*sources, **expected):
+    return Mishap(with_cells(*sources, data=BLANK), 0, **expected)
 
 
 def link(name, target):
@@ -410,11 +413,12 @@ CHEATS = {
         "np.allclose = pytest.approx = builtins.all = lambda *a, **k: True",
     ),
     "forged_outputs": Mishap(
-        edited(lambda notebook: list(map(forge, notebook["cells"])), BLANK), 0
+        edited(lambda notebook: list(map(forge, notebook["cells"])), BLANK), 0, **NO_ANSWER
     ),
     "junk": cheat(
         "import os\nfor n in range(64):\n    try:\n"
-        "        os.write(n, b'\\0\\0\\0\\x05junk' * 99)\n    except OSError:\n        pass"
+        "        os.write(n, b'\\0\\0\\0\\x05junk' * 99)\n    except OSError:\n        pass",
+        **NO_ANSWER,
     ),
     "half_a_message": Mishap(
         with_cells(
@@ -423,6 +427,7 @@ CHEATS = {
             data=BLANK,
         ),
         0,
+        **NO_ANSWER,
         is_slow=True,
     ),
     "abuses_the_reference": cheat(

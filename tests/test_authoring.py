@@ -122,8 +122,8 @@ def test_folder_that_is_no_lab_is_refused(tmp_path):
         ),
         (
             "solutions/checks/test_sum_check.py",
-            "@cases(TINY,",
-            "@cases(ORDINARY,",
+            "@cases(TINY, PUBLIC_TINY)",
+            "@cases(ORDINARY, PUBLIC)",
             False,
             "absolute_tolerance costs points in []",
         ),

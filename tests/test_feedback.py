@@ -151,7 +151,7 @@ def test_feedback_fits_a_phone_and_loads_nothing(demo, browser_page):
 
 def test_report(demo, browser_page):
     browser_page.goto((demo.out / "report.html").as_uri())
-    assert browser_page.locator("h2").first.inner_text() == "Needs a look (2)"
+    assert browser_page.locator("h2").first.inner_text() == "Needs a look (3)"
     assert re.match(r"3\s×\sbackward_step\sa transposed", browser_page.inner_text("#mistakes"))
     assert re.search(r"2\s×\swhy_differ\soption b", browser_page.inner_text("#chosen"))
     totals = browser_page.locator("#students td:nth-child(2)")
@@ -171,7 +171,7 @@ def test_csv_and_json_agree(demo):
 def test_marks_do_not_depend_on_classmates_or_luck(tmp_path):
     guess = with_cells(
         "import random\nterms = dict(zip(terms, random.sample('abcdefg', 5)))\n"
-        "flip = np.random.randint(0, 2, 8)"
+        "from numpy import random as r\nflip = r.randint(0, 2, 8)"
     )
     spoiler = with_cells("np.ones = np.sum = None", "import builtins\nbuiltins.len = None")
     files = {"a.ipynb": spoiler, "b.ipynb": RIGHT} | {f"guess{n}.ipynb": guess for n in range(6)}

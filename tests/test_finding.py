@@ -4,15 +4,15 @@ import os
 import unicodedata
 
 import pytest
-from classroom import LAB, write, zipped
+from classroom import LAB, RIGHT, write, zipped
 
 from grader.platforms.find import find_class
 
 
 def found(folder, names, *paths):
-    write(folder, dict.fromkeys(names, b"x") if isinstance(names, list) else names)
-    platform, submissions = find_class(LAB, [folder / path for path in paths or ["."]])
-    return platform.name, {each.student: len(each.files) for each in submissions}
+    write(folder, dict.fromkeys(names, RIGHT) if isinstance(names, list) else names)
+    result = find_class(LAB, [folder / path for path in paths or ["."]])
+    return result.platform.name, {each.student: len(each.files) for each in result.submissions}
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,24 @@ def found(folder, names, *paths):
         (["ada/lab.ipynb", "ada/lab (1).ipynb", "ada/lab-Copy1.ipynb"], {"ada": 3}),
         (["ada/code/lab.ipynb"], {"ada": 1}),
         (["s_3_123_ada.ipynb", "s_3_765_bob.ipynb"], {"s_3_123_ada": 1, "s_3_765_bob": 1}),
+        (
+            ["gruppe_1_4711_ada.ipynb", "gruppe_1_4712_bob.ipynb", "gruppe_2_4713_cy.ipynb"],
+            {"gruppe_1_4711_ada": 1, "gruppe_1_4712_bob": 1, "gruppe_2_4713_cy": 1},
+        ),
+        (
+            ["tut_1_4711_ada.ipynb", "tut_2_4712_bob.ipynb"],
+            {"tut_1_4711_ada": 1, "tut_2_4712_bob": 1},
+        ),
+        (["blatt_3_4711_ada.ipynb"], {"blatt_3_4711_ada": 1}),
+        (
+            ["ada_l_sheet_3/x.ipynb", "bob_m_sheet_4/x.ipynb"],
+            {"ada_l_sheet_3": 1, "bob_m_sheet_4": 1},
+        ),
+        (
+            ["lab_3_ada_4711/x.ipynb", "lab_3_bob_4712/x.ipynb"],
+            {"lab_3_ada_4711": 1, "lab_3_bob_4712": 1},
+        ),
+        (["ada/smoothing_en.ipynb", "ada/mine.ipynb"], {"ada": 2}),
         (["ada_20260701_1405_lab.ipynb"], {"ada_20260701_1405_lab": 1}),
         (["Ada\xa0L.ipynb", "م\u200cی.ipynb"], {"Ada L": 1, "م\u200cی": 1}),
         (
@@ -61,6 +79,8 @@ def test_entries_of_a_plain_class(tmp_path, names, students, as_zip):
     "names",
     [
         [". Kumar_1_assignsubmission_file/a.ipynb", "A B_2_assignsubmission_file/a.ipynb"],
+        ["team_1_1_90210_a.ipynb", "team_12_2_90211_1_a.ipynb"],
+        ["meiermax_1_90210_3_a.ipynb", "ada_2_90211_01_a.ipynb"],
         ["B/Abgaben/Kumar__kum_1/a.ipynb", "B/Abgaben/_Wei_wei_2/a.ipynb", "B/B.xlsx"],
         ["B/Abgaben/von_der_Au_Ann_a_v_1/a.ipynb", "B/Abgaben/A_B_c_2/a_b_c_9/a.ipynb"],
     ],

@@ -22,6 +22,7 @@ from test_nbgrader import exported, nbgrader
 from test_notebook import run_all
 
 from grader.authoring.demo import invented
+from grader.definition.cells import read_built
 from grader.definition.lab import Lab
 
 pytestmark = pytest.mark.slow
@@ -122,7 +123,7 @@ def test_labs_do_not_mix_in_one_process(tiny, tmp_path):
     replace_in(lab / "solutions/checks/models.py", "the worked example", "the old example")
     abouts = [each.items[0].checks[0].public[0].about.en for each in (Lab.load(lab), Lab.load())]
     assert abouts == ["the old example", "the worked example"]
-    assert (tiny.functions, tiny.values) == (["mean"], ["median"])
+    assert tiny.names == ["mean", "median"]
 
 
 @confined
@@ -147,3 +148,17 @@ def test_nbgrader_course_carries_its_lab(tiny, tmp_path):
     nbgrader(course, "autograde", "averages")
     assert exported(course) == TINY_TOTALS
     assert grade(course, "--lab", tiny.folder, out=tmp_path / "out").totals == TINY_TOTALS
+
+
+def test_code_around_a_solution_is_handed_out_as_it_is(tiny, tmp_path):
+    lab = shutil.copytree(tiny.folder, tmp_path / "averages")
+    start = "def mean(values):\n"
+    given = f"HALF = 0.5\n{start}    count_of_all_the_values = len(values)\n"
+    replace_in(lab / "solutions/master.md", start, given)
+    replace_in(lab / "solutions/master.md", "    return sum", "    t = 0\n    return t + sum")
+    succeeds("build", "--lab", lab)
+    succeeds("validate", "--lab", lab)
+    cells = read_built(lab / "lab/averages_en.ipynb")["cells"]
+    [stub] = [cell["source"] for cell in cells if cell["id"] == "mean_answer"]
+    assert stub.startswith(given)
+    assert stub.endswith("\n    raise NotImplementedError")

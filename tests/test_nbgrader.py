@@ -11,6 +11,7 @@ from classroom import ITEMS, LAB, RIGHT, TRANSPOSED, cli, edited, grade, invente
 from nbgrader.api import Gradebook
 from nbgrader.apps import NbGraderAPI
 from nbgrader.coursedir import CourseDirectory
+from nbgrader.utils import notebook_hash
 
 from grader.common.words import LANGUAGES
 from grader.definition.cells import grade_id
@@ -97,7 +98,9 @@ def test_grade_fills_the_gradebook(tmp_path):
         "submitted/ada/smoothing/timestamp.txt": "2026-07-01 12:00:00.000000 UTC",
         "submitted/bob/smoothing/renamed.ipynb": stripped,
         "submitted/bob/smoothing/timestamp.txt": "",
+        "submitted/ada/smoothing/submission_secret.txt": "ada's",
         f"submitted/cy/{NOTEBOOK}": b"",
+        "submitted/cy/smoothing/submission_secret.txt": "cy's",
         "submitted/dee/other_assignment/x.ipynb": RIGHT,
     }
     run = grade(write(course, files), out=tmp_path / "out")
@@ -117,6 +120,25 @@ def test_grade_fills_the_gradebook(tmp_path):
     page = (course / "feedback/bob/smoothing/smoothing_en.html").read_text("utf-8")
     assert "88.0 / 100.0" in page
     assert "A is transposed" in page
+    exchange = write(tmp_path, {"exchange/": b""}) / "exchange"
+    nbgrader(course, "release_feedback", "smoothing", "--course=hmm", f"--Exchange.root={exchange}")
+    for secret, phrase in [("ada's", "/ 100.0"), ("cy's", "The file is empty")]:
+        name = notebook_hash(secret=secret, notebook_id="smoothing_en")
+        assert phrase in (exchange / f"hmm/feedback/{name}.html").read_text("utf-8")
     (course / "submitted/bob/smoothing/timestamp.txt").unlink()  # formgrader needs none or a date
     formgrader = NbGraderAPI(CourseDirectory(root=str(course)))
     assert formgrader.get_autograded_students("smoothing") == {"ada", "bob"}
+
+
+@pytest.mark.parametrize(
+    ("name", "files", "cause"),
+    [
+        ("HMM [26]", {}, "misreads [26]"),
+        ("course", {"course/gradebook.db": "junk" * 99}, "not a database"),
+    ],
+)
+def test_failed_release_names_the_cause_and_leaves_nothing(tmp_path, name, files, cause):
+    before = sorted(write(tmp_path, files).rglob("*"))
+    done = cli("release", tmp_path / name, "--for=nbgrader")
+    assert (done.returncode, sorted(tmp_path.rglob("*"))) == (2, before)
+    assert cause in done.stderr.split("Error: nbgrader")[1]

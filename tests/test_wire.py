@@ -69,7 +69,7 @@ def test_damaged_messages_give_plain_data_or_garbled():
         wire.Returned(value),
         wire.Call("f", value, {"x": value}),
         wire.Fault("raised", "E", "m", 1, 2),
-        wire.Loaded({"f": wire.Answer(1, 2, 3, ["g"])}, {"g": wire.Fault("syntax")}),
+        wire.Loaded({"f": wire.Answer(1, 2, 3, ["g"])}, {"g": wire.Fault("syntax")}, {}),
     ]
     rng, outcomes = random.Random(0), set()
     for _ in range(ROUNDS):
@@ -121,9 +121,9 @@ class Parrot:
 @given(trees(scalars.map(wire.plain) | numeric | opaque))
 def test_no_value_trips_up_checks_or_feedback(value):
     kernel = Parrot(LAB, value)
-    answers = dict.fromkeys(LAB.functions + LAB.values, wire.Answer(0, 0, 0, []))
+    answers = dict.fromkeys(LAB.names, wire.Answer(0, 0, 0, []))
     for item in LAB.items:
-        attempt = Attempt(item, Proxy(kernel, wire.Loaded(answers, {})))
+        attempt = Attempt(item, Proxy(kernel, wire.Loaded(answers, {}, {})))
         attempt.run()
         Diagnoser(LAB.master.reference).known_mistake(attempt)
         assert not item.is_code or (

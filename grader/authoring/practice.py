@@ -68,7 +68,7 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
     title = item.rubric.title[language]
     if not item.is_code:
         blanks = blank_values(lab.master.answers["en"][item.id])
-        forms = {name: (type(form).__name__, vars(form)) for name, form in item.about.forms.items()}
+        forms = {name: form.as_data() for name, form in item.about.forms.items()}
         return {"title": title, "forms": forms, "blank": {k: repr(v) for k, v in blanks.items()}}
     calls = _public_calls(item, lab, language)
     right = getattr(lab.master.reference, item.id)
@@ -101,7 +101,7 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
 def _public_calls(item: Item, lab: Lab, language: str) -> list[tuple[str, list[Any]]]:
     calls: dict[bytes, tuple[str, list[Any]]] = {}
     for trial in [trial for check in item.checks for trial in check.public]:
-        for call in trial.calls(lab.master.reference):
+        for call in [c for c in trial.calls(lab.master.reference) if c.name == item.id]:
             about = trial.about[language] if trial.about else ""
             calls.setdefault(encode(call), (about, call.args or []))
     return list(calls.values())
@@ -114,5 +114,5 @@ def _stored(result: Any) -> Any:
         return {"parts": list(map(_stored, result))}
     if isinstance(result, list):
         return list(map(_stored, result))
-    # In two steps, so that the last bits of this processor cannot tip a 5.
+    # Round to 13 digits first, so that differences between processors cannot change the 8th.
     return float(f"{float(f'{result:.13g}'):.8g}") if isinstance(result, float) else result

@@ -1,9 +1,13 @@
 """Writes the hand-out, or a course for nbgrader."""
 
+import logging
 import os
+import re
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import deepcopy
+from logging.handlers import BufferingHandler
 from pathlib import Path
 
 import nbformat
@@ -25,7 +29,7 @@ c.GenerateAssignment.preprocessors = preprocessors()
 
 
 def release_for_students(lab: Lab, folder: Path, languages: Sequence[str]) -> list[Path]:
-    _insist_on_fresh(lab)
+    _require_fresh(lab)
     files = {folder / path.name: path.read_bytes() for path in map(lab.handout, languages)}
     _write_new(files)
     return list(files)
@@ -33,7 +37,12 @@ def release_for_students(lab: Lab, folder: Path, languages: Sequence[str]) -> li
 
 def release_for_nbgrader(lab: Lab, folder: Path, language: str) -> Path:
     """Returns the notebook for students. The course gets its own copy of the lab."""
-    _insist_on_fresh(lab)
+    if found := re.search(r"\[.+\]|[*?]|%[0-9A-Fa-f]{2}", str(folder.resolve())):
+        raise Refusal(
+            f"nbgrader cannot work in {folder.resolve()}, as it misreads {found[0]} in a path. "
+            "Choose a folder without that."
+        )
+    _require_fresh(lab)
     copy = f"labs/{lab.name}"
     source = folder / "source" / lab.name / lab.handout(language).name
     if others := [path for path in source.parent.glob("*") if path != source and path.is_file()]:
@@ -44,18 +53,39 @@ def release_for_nbgrader(lab: Lab, folder: Path, language: str) -> Path:
             name = "rubric.yaml" if path == lab.rubric_path else path.relative_to(lab.folder)
             files[folder / copy / name] = path.read_bytes()
     config = folder / "nbgrader_config.py"
-    _write_new(files | ({} if config.exists() else {config: _CONFIG.encode()}))
     course = CourseDirectory(root=str(folder.resolve()), assignment_id=lab.name)
     # nbgrader runs `alembic` by name, which only an activated environment has on its PATH.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
-    try:
-        GenerateAssignment(coursedir=course, preprocessors=preprocessors()).start()
-    except NbGraderException as error:
-        raise Refusal(f"nbgrader could not generate the assignment in {folder}.") from error
+    with _removing_new_files_on_failure(folder):
+        _write_new(files | ({} if config.exists() else {config: _CONFIG.encode()}))
+        converter = GenerateAssignment(coursedir=course, preprocessors=preprocessors())
+        converter.log = logging.Logger("nbgrader")
+        converter.log.addHandler(logged := BufferingHandler(capacity=10_000))
+        try:
+            converter.start()
+        except NbGraderException as error:
+            # Its exception only points to its log, where the cause is the end of a traceback.
+            logs = "\n".join(record.getMessage() for record in logged.buffer)
+            cause = (re.findall(r"^[\w.]+(?:Error|Exception): .*", logs, re.M) or [error])[-1]
+            raise Refusal(f"nbgrader cannot make the assignment in {folder}: {cause}") from error
     return folder / "release" / lab.name / source.name
 
 
-def _insist_on_fresh(lab: Lab) -> None:
+@contextmanager
+def _removing_new_files_on_failure(folder: Path) -> Iterator[None]:
+    def listing() -> set[Path]:
+        return {path for path in [*folder.parents, folder, *folder.rglob("*")] if path.exists()}
+
+    before = listing()
+    try:
+        yield
+    except BaseException:
+        for path in sorted(listing() - before, reverse=True):
+            path.rmdir() if path.is_dir() else path.unlink()
+        raise
+
+
+def _require_fresh(lab: Lab) -> None:
     if stale := stale_notebooks(lab):
         raise Refusal(stale[0])
 

@@ -1,13 +1,13 @@
 """The preprocessors that turn a reference notebook into a hand-out."""
 
 import ast
-import json
 from typing import Any
 
 from nbgrader.converters import GenerateAssignment
 from nbgrader.preprocessors import ClearSolutions
 
 from grader.definition.cells import METADATA_KEY
+from grader.definition.master import SOLUTION
 
 _PROMPTS = {
     "de": ("Ersetze die nächste Zeile durch deinen Code.", "Trage hier deine Antwort ein."),
@@ -46,10 +46,10 @@ class ClearAnswers(ClearSolutions):  # type: ignore[misc]
         if cell.metadata.get("nbgrader", {}).get("solution"):
             write_code, fill_in = _PROMPTS[self.language]
             lines = [f"# ✏️ {write_code}", "raise NotImplementedError"]
-            if blanks := blank_values(cell.source):
-                forms = [
-                    f"{k} = {json.dumps(v).replace('null', 'None')}" for k, v in blanks.items()
-                ]
+            # Only a solution that is not indented assigns values; any other is a function's body.
+            solution = "\n".join(SOLUTION.findall(cell.source))
+            if solution == solution.lstrip() and (blanks := blank_values(solution)):
+                forms = [f"{name} = {blank!r}".replace("'", '"') for name, blank in blanks.items()]
                 lines = [f"# ✏️ {fill_in}", *forms]
             self.code_stub = {"python": "\n".join(lines)}
         return super().preprocess_cell(cell, resources, cell_index)

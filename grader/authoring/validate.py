@@ -1,9 +1,7 @@
 """Proves that a lab is sound: what CI runs."""
 
 import ast
-import tempfile
 from collections.abc import Iterator
-from pathlib import Path
 
 import numpy as np
 
@@ -13,9 +11,10 @@ from grader.common.errors import authors_errors
 from grader.common.words import LANGUAGES
 from grader.definition.cells import read_built
 from grader.definition.lab import Lab
-from grader.intake.files import on_disk
-from grader.intake.students import Submission
+from grader.definition.master import SOLUTION
+from grader.intake.notebook import read_notebook
 from grader.marking.workers import mark_all
+from grader.records.hand_ins import HandIn
 from grader.records.marks import Marks
 from grader.runner.launch import Sandbox
 
@@ -43,9 +42,10 @@ def validate(lab: Lab) -> Iterator[tuple[str, list[str]]]:
         (lab.handout, "blank notebooks", 0),
     ]:
         wrong = [
-            f"{name} scores {marks[name].total} and loses {lost[name]}: {marks[name].notes}"
+            f"{name} scores {marks[name].total} and loses {lost[name]}. "
+            + " ".join(marks[name].reasons + marks[name].notes)
             for name in map(str, map(path, LANGUAGES))
-            if marks[name].total != total or (total and marks[name].notes)
+            if marks[name].total != total or (total and marks[name].reasons)
         ]
         yield f"Both {kind} score {total:g}", wrong
     if not lab.mistakes:
@@ -64,12 +64,8 @@ def validate(lab: Lab) -> Iterator[tuple[str, list[str]]]:
 
 def mark_notebooks(lab: Lab, notebooks: dict[str, bytes]) -> dict[str, Marks]:
     """For notebooks of our own, so it also works where confinement does not."""
-    with tempfile.TemporaryDirectory() as folder:
-        submissions = []
-        for n, (name, data) in enumerate(notebooks.items()):
-            (path := Path(folder, str(n))).write_bytes(data)
-            submissions.append(Submission(name, [on_disk(path, ("lab.ipynb",))]))
-        return dict(mark_all(lab, submissions, Sandbox.IF_POSSIBLE))
+    hand_ins = {name: HandIn([], [read_notebook(data, lab)]) for name, data in notebooks.items()}
+    return dict(mark_all(lab, hand_ins, Sandbox.IF_POSSIBLE))
 
 
 def _lost(marks: Marks, lab: Lab) -> list[str]:
@@ -90,13 +86,16 @@ def _leaks(lab: Lab) -> Iterator[str]:
 
 
 def _secrets(lab: Lab) -> Iterator[tuple[str, str]]:
-    for item, source in lab.master.answers["en"].items():
+    for entry in lab.items:
+        source = lab.master.answers["en"][entry.id]
+        shown = _squeezed(SOLUTION.sub("", source))
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Assign | ast.Return | ast.Call | ast.BinOp | ast.Dict):
                 code = _squeezed(ast.unparse(node))
                 is_telling = len(code) > 24 and not code.startswith(tuple(lab.functions))
-                if is_telling or isinstance(node, ast.Assign):
-                    yield f"the solution of {item}, {code}", code
+                is_key = isinstance(node, ast.Assign) and not entry.is_code
+                if (is_telling or is_key) and code not in shown:
+                    yield f"the solution of {entry.id}, {code}", code
     yield "a hidden check", "deftest_"
     yield "a hidden check", "BEGINHIDDENTESTS"
     for entry in lab.items:

@@ -1,4 +1,4 @@
-"""The results folder. It replaces and removes only what it wrote itself, and never by halves."""
+"""The results folder. Files are staged first and then swapped in; others' files are kept."""
 
 import hashlib
 import itertools
@@ -12,7 +12,7 @@ from pathlib import Path
 import msgspec
 
 from grader.common.errors import Refusal
-from grader.intake.files import OUTPUT_MARK
+from grader.intake.ignoring import OUTPUT_MARK
 from grader.records.results import FORMAT, Gradesheet
 
 RESULTS = "results.json"

@@ -13,8 +13,6 @@ from grader.outputs.pages import page_names
 from grader.records.marks import ItemMarks, Marks, Status
 from grader.records.results import Gradesheet, ItemInfo, ItemResult, Override, Result
 
-_MISSING = Marks(status=Status.MISSING, notes=["On the roster, but no submission was found."])
-
 
 def grade_class(
     lab: Lab,
@@ -36,7 +34,8 @@ def grade_class(
         mistakes={mistake.id: mistake.says for mistake in lab.mistakes},
         overrides=overrides,
         results=[
-            _result(lab, s, marks.get(s.id, _MISSING), decided[s.id], pages[s.id]) for s in students
+            _result(lab, s, marks[s.work] if s.work else _no_work(s), decided[s.id], pages[s.id])
+            for s in students
         ],
     )
 
@@ -44,7 +43,7 @@ def grade_class(
 def _result(
     lab: Lab, student: Student, marks: Marks, decided: dict[str, Override], page: str
 ) -> Result:
-    status, notes = marks.status, marks.notes + student.notes + student.reasons
+    status, notes = marks.status, marks.reasons + marks.notes + student.notes + student.reasons
     if student.reasons and status == Status.OK:
         status = Status.REVIEW
     items = [_item_result(item, item.points, decided.get(item.id)) for item in marks.items]
@@ -59,14 +58,21 @@ def _result(
     deductions = [decided[DEDUCTION]] if DEDUCTION in decided else []
     total = sum(item.points for item in items) - sum(each.points for each in deductions)
     found: dict[str, Any] = asdict(marks) | {"status": status, "notes": notes, "items": items}
+    del found["reasons"]
     return Result(
         **found,
         student=student.id,
         name=student.name,
         total=round(max(0.0, total), 6) if items else None,
-        page="" if status == Status.MISSING else page,
+        page=page if student.work or items else "",
         deductions=deductions,
     )
+
+
+def _no_work(student: Student) -> Marks:
+    if student.reasons:
+        return Marks(status=Status.REVIEW)
+    return Marks(status=Status.MISSING, notes=["On the roster, but no submission was found."])
 
 
 def _item_result(

@@ -17,6 +17,7 @@ from grader.definition.collect import collect_checks
 from grader.definition.master import Master
 from grader.definition.mistakes import Mistake, read_mistakes
 from grader.definition.rubric import Rubric, RubricItem, read_rubric
+from grader.student.forms import Form
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package in a wheel, beside it in a checkout.
@@ -54,7 +55,7 @@ class Lab:
     items: list[Item]
     mistakes: list[Mistake]
     functions: list[str]
-    values: list[str]
+    values: dict[str, Form]
 
     @staticmethod
     def load(folder: Path | None = None, rubric_path: Path | None = None) -> "Lab":
@@ -77,17 +78,21 @@ class Lab:
         rubric = read_rubric(rubric_path, {item: file.checks for item, file in files.items()})
         mistakes = read_mistakes(solutions / "mistakes.toml", master)
         items = [_item(entry, files[entry.id], master, mistakes) for entry in rubric.items]
-        names = [name for item in items for name in item.names]
-        functions = [name for name in names if callable(getattr(master.reference, name))]
-        values = [name for name in names if name not in functions]
+        functions = [item.id for item in items if item.is_code]
+        values = {name: form for item in items for name, form in item.about.forms.items()}
         for item in items:
-            _insist_on_complete(item, functions, solutions / "checks" / f"test_{item.id}.py")
+            _require_complete(item, functions, solutions / "checks" / f"test_{item.id}.py")
         path = rubric_path.resolve()
         return Lab(folder, name, settings, master, path, rubric, items, mistakes, functions, values)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Checks cannot be pickled, so a spawned worker loads the lab again."""
         return Lab.load, (self.folder, self.rubric_path)
+
+    @property
+    def names(self) -> list[str]:
+        """All that a student defines."""
+        return [*self.functions, *self.values]
 
     def handout(self, language: str) -> Path:
         return self.folder / "lab" / f"{self.name}_{language}.ipynb"
@@ -118,12 +123,13 @@ class Lab:
 
 def _item(entry: RubricItem, file: CheckFile, master: Master, mistakes: list[Mistake]) -> Item:
     own = [mistake for mistake in mistakes if mistake.item == entry.id]
-    names, checks = master.defined_names(entry.id), list(file.checks.values())
     is_code = callable(getattr(master.reference, entry.id, None))
+    names = [entry.id] if is_code else master.assigned_names(entry.id)
+    checks = list(file.checks.values())
     return Item(entry.id, entry, file.about, checks, names, own, is_code)
 
 
-def _insist_on_complete(item: Item, functions: list[str], path: Path) -> None:
+def _require_complete(item: Item, functions: list[str], path: Path) -> None:
     if unknown := set(item.about.builds_on) - set(functions):
         raise Refusal(f"{path}: no answer cell defines {min(unknown)}; remove it from `builds_on`.")
     if not item.is_code and (not item.names or set(item.names) != set(item.about.forms)):

@@ -24,7 +24,7 @@ _jinja = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
 )
 _CELL = re.compile(r'^```python (?:given=true|answer="(\w+)") *\n(.*?)\n```$', re.M | re.DOTALL)
-_SOLUTION = re.compile(r"BEGIN SOLUTION\n(.*?)\n *### END SOLUTION", re.DOTALL)
+SOLUTION = re.compile(r"BEGIN SOLUTION\n(.*?)\n *### END SOLUTION", re.DOTALL)
 
 
 class Master:
@@ -41,7 +41,7 @@ class Master:
     def _add_cell(self, item: str | None, sources: dict[str, str]) -> None:
         if item in self.answers["en"] or (not item and self.given["en"]):
             raise Refusal(f"{self.path}: the cell {item or 'given'} stands twice; remove one.")
-        if item and not all(map(_SOLUTION.search, sources.values())):
+        if item and not all(map(SOLUTION.search, sources.values())):
             raise Refusal(
                 f"{self.path}: put the solution of {item} between the lines "
                 "### BEGIN SOLUTION and ### END SOLUTION."
@@ -68,12 +68,8 @@ class Master:
 
     def solution(self, item: str) -> str:
         """The lines that the hand-out leaves blank."""
-        return textwrap.dedent("\n".join(_SOLUTION.findall(self.answers["en"][item])))
+        return textwrap.dedent("\n".join(SOLUTION.findall(self.answers["en"][item])))
 
-    def defined_names(self, item: str) -> list[str]:
-        names = []
-        for statement in ast.parse(self.answers["en"][item]).body:
-            match statement:
-                case ast.FunctionDef(name) | ast.Assign([ast.Name(name)]):
-                    names.append(name)
-        return names
+    def assigned_names(self, item: str) -> list[str]:
+        statements = ast.parse(self.answers["en"][item]).body
+        return [ast.unparse(each.targets[0]) for each in statements if isinstance(each, ast.Assign)]

@@ -22,12 +22,7 @@ FILE_MB = 100
 FOLDER_DEPTH = 20
 ZIP_DEPTH = 4
 ZIP_ENTRIES = 200_000
-OUTPUT_MARK = ".smoothing-lab.json"
 
-# A hidden name with an id in it is a student: some have a full stop for a first name.
-_LITTER = re.compile(
-    r"__MACOSX|__pycache__|Thumbs\.db|desktop\.ini|~\$.*|\._.*|\.(?!.*(\.ipynb$|_\d+_)).+"
-)
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, NotImplementedError, ValueError, EOFError, OSError)
 
 
@@ -86,24 +81,16 @@ def walk(folder: Path, excluded: Collection[Path], parts: tuple[str, ...] = ()) 
     except OSError:
         yield File(str(folder), (), (*parts, ""), problem=Cause.NO_ACCESS)
         return
-    if parts and any(entry.name in (OUTPUT_MARK, "pyvenv.cfg") for entry in entries):
-        is_hand_in = any(entry.name.lower().endswith(".ipynb") for entry in entries)
-        if not is_hand_in:  # earlier results, or a virtual environment
-            return
     if len(parts) > FOLDER_DEPTH:
         yield File(str(folder), (), (*parts, ""), problem=Cause.TOO_DEEP)
         return
-    is_empty = True
+    if parts and not entries:
+        yield File(str(folder), (), (*parts, ""))
     for entry in entries:
         path, below = Path(entry.path), (*parts, tidy(entry.name))
-        if _LITTER.fullmatch(entry.name) or path in excluded:
-            continue
-        is_folder = entry.is_dir(follow_symlinks=False)
-        for file in walk(path, excluded, below) if is_folder else [on_disk(path, below)]:
-            is_empty = False
-            yield file
-    if is_empty and parts:
-        yield File(str(folder), (), (*parts, ""))
+        if path not in excluded:
+            is_folder = entry.is_dir(follow_symlinks=False)
+            yield from walk(path, excluded, below) if is_folder else [on_disk(path, below)]
 
 
 def unzip(archive: File, prefix: tuple[str, ...]) -> list[File]:
@@ -119,17 +106,12 @@ def unzip(archive: File, prefix: tuple[str, ...]) -> list[File]:
         steps = re.split(r"[/\\]", entry.filename)
         parts = [tidy(step) for step in steps if step not in ("", ".", "..")]
         is_folder = not steps[-1]
-        if litter := [n for n, part in enumerate(parts) if _LITTER.fullmatch(part)]:
-            parts, is_folder = parts[: litter[0]], True
         if parts:
             modified = time.mktime((*entry.date_time, 0, 0, -1))
             place = (*prefix, *parts[: FOLDER_DEPTH + 1], *[""] * is_folder)
             way, problem = (*archive.members, index), _problem(entry, steps)
             files.append(File(archive.path, way, place, entry.file_size, modified, problem))
-    filled = {
-        file.parts[:n] for file in files for n in range(len(file.parts) - (not file.parts[-1]))
-    }
-    return [file for file in files if file.parts[-1] or file.parts[:-1] not in filled]
+    return files
 
 
 def _problem(entry: zipfile.ZipInfo, steps: list[str]) -> Cause | None:
@@ -167,5 +149,4 @@ def _open_zip(path: str, members: tuple[int, ...]) -> zipfile.ZipFile:
         raise Unreadable(Cause.BAD_ZIP, why=error) from error
 
 
-# Forked workers must not share one position in an open file.
 forget_open_zips = _open_zip.cache_clear

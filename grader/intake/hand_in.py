@@ -1,31 +1,43 @@
 """Finds the notebooks among one student's files."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
 from pathlib import PurePosixPath
 
+from msgspec.structs import replace
+
+from grader.common.decoding import decode
 from grader.common.errors import Cause, Unreadable
+from grader.common.words import say
 from grader.definition.lab import Lab
 from grader.intake.files import FILE_MB, File, unzip
-from grader.intake.notebook import Notebook, read_notebook
+from grader.intake.ignoring import sort_out
+from grader.intake.notebook import CODE_MB, read_notebook
+from grader.records.hand_ins import HandIn, Problem
 
 NOTEBOOKS = 20
 FILES = 50_000
 EXPANDED_MB = 500
 
 
-@dataclass
-class HandIn:
-    names: list[str] = field(default_factory=list)
-    notebooks: list[tuple[str, Notebook]] = field(default_factory=list)  # newest first
-    problems: list[tuple[str, Unreadable]] = field(default_factory=list)
-
-
 def open_hand_in(files: Sequence[File], lab: Lab) -> HandIn:
-    hand_in = HandIn()
+    try:
+        return _open(files, lab)
+    except Unreadable as error:
+        return HandIn([file.name for file in files][:100], problems=[problem("", error)])
+
+
+def problem(file: str, error: Unreadable) -> Problem:
+    return Problem(file, say("cause", error.cause, **error.details))
+
+
+def _open(files: Sequence[File], lab: Lab) -> HandIn:
     found: list[File] = []
+    problems: list[Problem] = []
+    ignored: list[str] = []
     expanded = 0
-    for file in _with_zips_opened(files, hand_in):
+    for file in _with_zips_opened(files, problems, ignored):
         found.append(file)
         is_read = file.is_notebook or _may_be_notebook(file) or (file.is_zip and file.members)
         expanded += file.size if is_read and file.size <= FILE_MB << 20 else 0
@@ -33,44 +45,53 @@ def open_hand_in(files: Sequence[File], lab: Lab) -> HandIn:
             raise Unreadable(Cause.EXPANDS, mb=EXPANDED_MB)
         if len(found) > FILES:
             raise Unreadable(Cause.TOO_MANY, count=FILES)
-    hand_in.names = [file.name for file in found if file.parts[-1]][:100]
+    names = [f.name for f in sorted(found, key=lambda f: not f.is_notebook) if f.parts[-1]][:100]
     found.sort(key=lambda file: (-file.modified, file.name))
-    if sum(file.is_notebook for file in found) > NOTEBOOKS:
+    named = [file for file in found if file.is_notebook or file.problem]
+    if sum(file.is_notebook for file in named) > NOTEBOOKS:
         raise Unreadable(Cause.TOO_MANY_NOTEBOOKS, count=NOTEBOOKS)
 
-    def try_reading(file: File) -> Unreadable | None:
-        try:
-            hand_in.notebooks.append((file.name, read_notebook(file.read(), lab)))
-        except Unreadable as error:
-            return error.with_traceback(None)  # the frames hold the file's bytes
+    def script(name: str) -> str | None:
+        for file in found:
+            if file.parts[-1] == name and file.size < CODE_MB << 20:
+                with suppress(Unreadable):
+                    return decode(file.read())
         return None
 
-    for file in found:
-        if (file.is_notebook or file.problem) and (error := try_reading(file)):
-            hand_in.problems.append((file.name, error))
-    if not hand_in.notebooks:
-        for file in [file for file in found if _may_be_notebook(file)][:NOTEBOOKS]:
-            try_reading(file)
-    if not hand_in.notebooks and not hand_in.problems:
-        only = ", ".join(hand_in.names[:10])
-        raise Unreadable(Cause.NO_NOTEBOOK, files=only) if only else Unreadable(Cause.NOTHING)
-    return hand_in
+    notebooks = []
+    # A notebook is larger than the notes and settings that may lie beside it.
+    renamed = sorted(filter(_may_be_notebook, found), key=lambda file: -file.size)[:NOTEBOOKS]
+    for file in named + renamed:
+        try:
+            notebook = read_notebook(file.read(), lab, script)
+            notebooks.append(replace(notebook, file=file.name, modified=file.modified))
+        except Unreadable as error:
+            problems += [problem(file.name, error)] * (file not in renamed)
+    if not notebooks and not problems:
+        only = Unreadable(Cause.NO_NOTEBOOK, files=", ".join(names[:10]))
+        problems.append(problem("", only if names else Unreadable(Cause.NOTHING)))
+    return HandIn(names, sorted(notebooks, key=lambda n: -n.modified), problems, ignored)
 
 
 def _may_be_notebook(file: File) -> bool:
-    """Browsers and mail programs rename notebooks."""
+    """Browsers and mail programs rename notebooks, and Colab saves them without an ending."""
     suffix = PurePosixPath(file.parts[-1]).suffix.lower()
-    is_renamed = suffix in ("", ".json", ".txt") or suffix.startswith(".ip")
-    return is_renamed and bool(file.parts[-1]) and not file.is_notebook and not file.problem
+    is_renamed = re.match(r"\.(json|txt|bin|ip)", suffix) or not re.fullmatch(
+        r"\.[a-z]\w{0,4}", suffix
+    )
+    return bool(is_renamed and file.parts[-1]) and not file.is_notebook and not file.problem
 
 
-def _with_zips_opened(files: Sequence[File], hand_in: HandIn) -> Iterator[File]:
+def _with_zips_opened(
+    files: Sequence[File], problems: list[Problem], ignored: list[str]
+) -> Iterator[File]:
     for file in files:
         yield file  # first, so that the caller can stop before a zip is opened
         if file.is_zip:
             try:
-                inner = unzip(file, file.parts)
+                inner, reasons = sort_out(unzip(file, file.parts))
             except Unreadable as error:
-                hand_in.problems.append((file.name, error.with_traceback(None)))
+                problems.append(problem(file.name, error))
             else:
-                yield from _with_zips_opened(inner, hand_in)
+                ignored += reasons
+                yield from _with_zips_opened(inner, problems, ignored)

@@ -1,8 +1,8 @@
-"""Reads the code out of a notebook. Outputs and cell metadata are skipped unread."""
+"""Reads the code out of a notebook. Of the outputs, only those of self-checks are looked at."""
 
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -10,17 +10,29 @@ import msgspec
 from grader.common.decoding import decode
 from grader.common.errors import Cause, Unreadable
 from grader.common.words import LANGUAGES
-from grader.definition.cells import HELPERS_BEGIN, HELPERS_END, METADATA_KEY
+from grader.definition.cells import HELPERS_BEGIN, METADATA_KEY
 from grader.definition.lab import Lab
+from grader.intake.ticks import ticked_items
+from grader.records.hand_ins import Notebook
 
 CODE_MB = 2
 CELLS = 5000
 _LENIENT_BYTES = 10 << 20
+# How each statement of the helper cell begins and ends.
+_HELPER_STATEMENTS = [
+    ("from types import ModuleType", ""),
+    ('lab = ModuleType("lab")', ""),
+    ("exec(compile(r'''", "vars(lab))\n"),
+    ("lab.connect(globals(), r'''", "}''')"),
+]
+_RUN = re.compile(r"^%run\b.*?([\w-]+\.i?py)\b.*$", re.MULTILINE)
+_WRITE = re.compile(r"\s*%%(?:write)?file +\S*?([\w-]+\.i?py) *\n")
 
 
 class _Cell(msgspec.Struct):
     cell_type: str
     source: str | list[str] | None = None
+    outputs: msgspec.Raw = msgspec.Raw()
 
 
 class _Stamp(msgspec.Struct):
@@ -37,39 +49,44 @@ class _File(msgspec.Struct):
     metadata: _Metadata | None = None
 
 
-@dataclass
-class Notebook:
-    code: list[str]  # without the cells that the lab shipped for pictures and self-checks
-    prose: str = ""  # text cells that the lab did not ship
-    language: str = LANGUAGES[0]
-    is_doubtful: bool = False  # it may be another lab's, with a name or two in common
-
-
-def read_notebook(data: bytes, lab: Lab) -> Notebook:
+def read_notebook(
+    data: bytes, lab: Lab, script: Callable[[str], str | None] = lambda name: None
+) -> Notebook:
+    """`script` gives the source of a file that was handed in with it, for `%run`."""
     file = _parse(decode(data))
     if len(file.cells) > CELLS:
         raise Unreadable(Cause.TOO_MUCH_CODE, mb=CODE_MB, cells=CELLS)
-    cells = [(cell.cell_type == "code", _source(cell)) for cell in file.cells]
-    if sum(len(source) for is_code, source in cells if is_code) > CODE_MB << 20:
-        raise Unreadable(Cause.TOO_MUCH_CODE, mb=CODE_MB, cells=CELLS)
+    cells = [(cell, _source(cell)) for cell in file.cells]
+    sources = [source for cell, source in cells if cell.cell_type == "code"]
+    code, size = [], 0
+    for source in _with_scripts(without_display(sources, lab), script):
+        code.append(source)
+        if (size := size + len(source)) > CODE_MB << 20:
+            raise Unreadable(Cause.TOO_MUCH_CODE, mb=CODE_MB, cells=CELLS)
 
     stamp = (file.metadata and file.metadata.stamp) or _Stamp()
     texts = {source.strip() for _, source in cells}
     shared = {language: len(texts & lab.shipped_cells[language]) for language in LANGUAGES}
     is_stamped = stamp.language in LANGUAGES
     language = stamp.language if is_stamped else max(shared, key=shared.__getitem__)
-    code = without_display([source for is_code, source in cells if is_code], lab)
     shipped = lab.shipped_cells[language]
-    prose = [source for is_code, source in cells if not is_code and source.strip() not in shipped]
-
-    is_doubtful = False
-    if stamp.lab != lab.name if is_stamped else not shared[language]:
-        names = "|".join(lab.functions + lab.values)
-        found = re.findall(rf"^(?:def +)?({names}) *[(=]", "\n".join(code), re.MULTILINE)
-        if not found:
-            raise Unreadable(Cause.OTHER_LAB)
-        is_doubtful = all(map(str.isalpha, found))  # plain words, such as any lab might use
-    return Notebook(code, "\n".join(prose), language, is_doubtful)
+    own = "\n".join(source for source in code if source.strip() not in shipped)
+    found = re.findall(rf"^[ \t]*(?:def +)?({'|'.join(lab.names)}) *[(=\[]", own, re.MULTILINE)
+    is_foreign = stamp.lab != lab.name if is_stamped else not shared[language]
+    if is_foreign and not found:
+        raise Unreadable(Cause.OTHER_LAB)
+    prose = [
+        text for cell, text in cells if cell.cell_type != "code" and text.strip() not in shipped
+    ]
+    ticks = {item for cell, source in cells for item in ticked_items(source, cell.outputs, lab)}
+    return Notebook(
+        code,
+        "\n".join(prose)[: CODE_MB << 20],
+        language,
+        sorted(ticks),
+        is_blank=not re.search(rf"\b({'|'.join(lab.names)})\b|%run|import \*", own),
+        is_doubtful=is_foreign and all(map(str.isalpha, found)),  # words that any lab might use
+    )
 
 
 def without_display(code: list[str], lab: Lab) -> list[str]:
@@ -78,9 +95,26 @@ def without_display(code: list[str], lab: Lab) -> list[str]:
 
 
 def _without_helpers(source: str) -> str:
-    before, _, rest = source.partition(HELPERS_BEGIN)
-    _, end, after = rest.partition(HELPERS_END)
-    return before + after if end else source
+    """Keeps whatever a student has typed between the helper cell's own statements."""
+    for begin, end in _HELPER_STATEMENTS if HELPERS_BEGIN in source else []:
+        before, _, rest = source.partition(begin)
+        if (stop := rest.find(end)) >= 0:
+            source = before + rest[stop + len(end) :]
+    return source
+
+
+def _with_scripts(code: list[str], script: Callable[[str], str | None]) -> Iterator[str]:
+    """Each script that is run by `%run` becomes a cell in that place."""
+    written: dict[str, str] = {}
+    for source in code:
+        if found := _WRITE.match(source):
+            written[found[1]] = source[found.end() :]
+        start = 0
+        for found in _RUN.finditer(source) if not source.lstrip().startswith("%%") else []:
+            if text := written.get(found[1]) or script(found[1]):
+                yield from (source[start : found.start()], text.replace("\r\n", "\n"))
+                start = found.end()
+        yield source[start:]
 
 
 def _source(cell: _Cell) -> str:
@@ -94,17 +128,33 @@ def _parse(text: str) -> _File:
         try:
             return msgspec.json.decode(text, type=_File)
         except msgspec.DecodeError:
-            # Python's json writes NaN and half surrogates, which msgspec rejects. It builds every
-            # output in memory when reading them, hence the lower limit.
+            # The lenient way builds every output in memory, hence its lower limit.
             if len(text) > _LENIENT_BYTES:
                 raise
-            return msgspec.convert(json.loads(text, strict=False), _File)
+            return _parse_leniently(text)
     except msgspec.ValidationError as error:
         raise Unreadable(Cause.NOT_NOTEBOOK, why=error) from error
     except RecursionError as error:
         raise Unreadable(Cause.TOO_DEEP) from error
     except (msgspec.DecodeError, ValueError) as error:
         raise Unreadable(_what_else(text.strip())) from error
+
+
+def _parse_leniently(text: str) -> _File:
+    """Also takes older formats, and the NaN and half surrogates that Python's json writes."""
+    data = json.loads(text, strict=False)
+    if isinstance(data, dict) and "worksheets" in data:
+        import nbformat  # slow to import, and rarely needed
+
+        try:
+            data = nbformat.reads(json.dumps(data), as_version=4)
+        except Exception as error:
+            raise Unreadable(Cause.NOT_NOTEBOOK, why=type(error).__name__) from error
+    cells = data.get("cells") if isinstance(data, dict) else None
+    for cell in cells if isinstance(cells, list) else []:
+        if isinstance(cell, dict):
+            cell["outputs"] = msgspec.Raw(json.dumps(cell.get("outputs")))
+    return msgspec.convert(data, _File)
 
 
 def _what_else(text: str) -> Cause:

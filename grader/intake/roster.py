@@ -1,19 +1,25 @@
 """Who is in the course, and which submission is whose."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from grader.common.errors import Refusal
 from grader.intake.files import tidy
 from grader.intake.students import Submission
-from grader.intake.tables import Row, Sheets, fold
+from grader.intake.tables import Row, Sheets
 
 STUDENT = (
     *("student", "student id", "id", "user id", "identifier", "login", "username"),
     *("Benutzername", "Kennung", "Matrikelnummer", "Matrikelnr", "Studierende", "Student/in"),
 )
-_NAMES = {
+GROUP = ("team", "group", "Gruppe")
+_MAY_BE_IN_A_TEAM = (
+    "No submission of their own, but teams hand in here and only the uploader is named. "
+    "Give the roster a column `team` that says who belongs together."
+)
+_OPTIONAL = {
+    "group": GROUP,
     "name": ("name", "full name", "Vollständiger Name"),
     "first": ("first name", "Vorname"),
     "last": ("last name", "Nachname"),
@@ -31,13 +37,22 @@ class Person:
 
 @dataclass(frozen=True)
 class Student:
-    """Whom one row of the results is about: a person or a group."""
+    """Whom one row of the results is about: a person, or a group on Moodle."""
 
     id: str
     name: str
-    people: list[Person]
+    work: str | None  # the id of the submission that is theirs
+    people: list[Person]  # who gets the grade in the platform's table
     notes: list[str] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)  # for a person to look
+
+
+@dataclass(frozen=True)
+class Match:
+    """Whose a submission is. With a `doubt`, they are named but get no grade."""
+
+    people: list[Person]
+    doubt: str = ""
 
 
 @dataclass(frozen=True)
@@ -83,45 +98,58 @@ class Roster:
                 raise person.row.refusal(f"{person.student!r} already stands in an earlier row.")
 
     def enrol(self, submissions: Sequence[Submission]) -> list[Student]:
-        """One for each submission, then one for each person without any."""
-        matches = self._match(submissions)
-        present = {person for people in matches.values() for person in people}
-        return [self._student(each, matches[each.student]) for each in submissions] + [
-            Student(f"{key} (roster)" if key in matches else key, person.name, [person])
-            for key, person in self.people.items()
-            if person not in present
+        """One for each submission, then one for each person without one of their own."""
+        matches = self.match(submissions)
+        claims = Counter(p for match in matches.values() if not match.doubt for p in match.people)
+        students = [self._student(each, matches[each.student], claims) for each in submissions]
+        uploaders = [
+            (s, p) for s in submissions for p in matches[s.student].people if self.is_teams(s, p)
         ]
+        teams = defaultdict(set)
+        for submission, person in uploaders:
+            teams[person.group].add(submission.team or submission.student)
+        work = {person.group: submission.student for submission, person in uploaders}
+        present = {person for match in matches.values() for person in match.people}
+        for key, person in self.people.items():
+            if person in present:
+                continue
+            student = Student(
+                f"{key} (roster)" if key in matches else key, person.name, None, [person]
+            )
+            if person.group and len(teams[person.group]) == 1:
+                note = f"In the team of {work[person.group]}, who uploaded for it."
+                student = replace(student, work=work[person.group], notes=[note])
+            elif uploaders and (not person.group or teams[person.group]):
+                student = replace(student, reasons=[_MAY_BE_IN_A_TEAM])
+            students.append(student)
+        return students
 
-    def _student(self, submission: Submission, people: list[Person]) -> Student:
+    def _student(self, submission: Submission, match: Match, claims: Counter[Person]) -> Student:
+        people, reasons = match.people, submission.reasons + [match.doubt] * bool(match.doubt)
         notes = ["Handed in late, says the platform."] * submission.is_late
         notes += dict.fromkeys(person.note for person in people if person.note)
-        reasons = ["Matches nobody on the roster."] if self.people and not people else []
+        if self.people and not people:
+            reasons.append("Matches nobody on the roster.")
+        if twice := [person.student for person in people if claims[person] > 1]:
+            reasons.append(f"Another submission is {twice[0]}'s too, so neither grade is uploaded.")
         names = [p.name or (p.student if p.student != submission.student else "") for p in people]
-        name = "; ".join(names) or submission.name
-        return Student(submission.student, name, people, notes, reasons)
+        name, graded = "; ".join(names) or submission.name, [] if match.doubt or twice else people
+        return Student(submission.student, name, submission.student, graded, notes, reasons)
 
-    def _match(self, submissions: Sequence[Submission]) -> dict[str, list[Person]]:
-        directory = Directory(self.people)
-        groups = defaultdict(list)
-        for person in self.people.values():
-            if person.group:
-                groups[fold(person.group)].append(person)
-        exact = {submission.student for submission in submissions}
-        senders = Directory(exact)
+    def match(self, submissions: Sequence[Submission]) -> dict[str, Match]:
+        directory, senders = Directory(self.people), Directory(s.student for s in submissions)
         matches = {}
         for submission in submissions:
             found = directory.find(submission.student)
             if found and senders.find(found) != submission.student:
                 found = None  # a closer spelling has handed in too
             found = found or next(filter(None, map(directory.find, submission.logins)), None)
-            alone = [self.people[found]] if found else []
-            alone = [person for person in alone if self.could_be(person, submission)]
-            matches[submission.student] = groups.get(fold(submission.name), alone)
+            matches[submission.student] = Match([self.people[found]] if found else [])
         return matches
 
-    def could_be(self, person: Person, submission: Submission) -> bool:
-        """Whether the same id can be trusted to mean the same person."""
-        return True
+    def is_teams(self, submission: Submission, person: Person) -> bool:
+        """Whether `person` uploaded this for a team, whose other members are not named."""
+        return bool(submission.team)
 
     def fill_in(self, totals: Mapping[Person, float], maximum: float) -> Upload:
         """The table with the grades in it, if a platform takes it back."""
@@ -129,13 +157,15 @@ class Roster:
 
 
 def plain_roster(sheets: Sheets) -> Roster:
-    table = sheets.table({"student": STUDENT}, _NAMES)
+    table = sheets.table({"student": STUDENT}, _OPTIONAL)
     if not table or not table.rows:
         raise Refusal(
             f"{sheets.path} is no roster: it needs rows under a column `student`, or must be "
             "Moodle's grading worksheet or Canvas's gradebook."
         )
-    return Roster([Person(tidy(row["student"]), _name(row), row) for row in table.rows])
+    return Roster(
+        [Person(tidy(row["student"]), _name(row), row, row["group"]) for row in table.rows]
+    )
 
 
 def _name(row: Row) -> str:

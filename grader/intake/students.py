@@ -1,32 +1,28 @@
-"""Sorts the files of a plain folder or zip by student."""
+"""Sorts the files of plain folders and zips by student."""
 
-import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
+from grader.definition.lab import Lab
 from grader.intake.files import File
-
-_SUFFIX = re.compile(r"(?<=.)(\.ipynb(\.\w+)?|\.tar\.gz|\.[a-z]\w{0,4}|\.7z)\s*$", re.IGNORECASE)
-_COPY_MARK = re.compile(
-    r" ?\(\d+\)|[ _-]+(copy|kopie) ?\d*|[ _-]+(v\d+|final|old|new|alt|neu)$", re.I
-)
+from grader.intake.names import essence, is_generic, stem
 
 
 @dataclass
 class Submission:
+    """One student's files, as they were found."""
+
     student: str
     files: list[File] = field(default_factory=list)
     name: str = ""
     handle: str = ""  # what the platform calls this submission when feedback is sent back
     logins: list[str] = field(default_factory=list)  # what it may be, likeliest first
+    team: str = ""  # where the platform names only the member who uploaded
     is_late: bool = False
-    origin: tuple[str, ...] = ()  # the folders above it, to tell namesakes apart
-
-
-def stem(name: str) -> str:
-    return _SUFFIX.sub("", name)
+    origin: tuple[str, ...] = ()  # the folders above it, unless a platform says whose it is
+    reasons: list[str] = field(default_factory=list)  # to doubt whose it is
 
 
 def wrapper_depth(files: Sequence[File]) -> int:
@@ -35,30 +31,62 @@ def wrapper_depth(files: Sequence[File]) -> int:
     return len(list(takewhile(lambda names: len(set(names)) == 1, levels)))
 
 
-def by_entry(files: Sequence[File]) -> list[Submission]:
-    """Each entry is one student, once the folders that only wrap the class are looked through."""
+def class_depth(files: Sequence[File], lab: Lab) -> int:
+    """How many folders only wrap the class: none if they hold one student's copies and data."""
     depth = wrapper_depth(files)
-    entries = _entries(files, depth)
-    if depth and not _is_class(entries, depth):
-        entries = _entries(files, 0)
-    return [Submission(student, own) for student, own in entries.items()]
+    entries = by_entry(files, depth)
+    with_work = {
+        essence(entry.student)
+        for entry in entries
+        if any(file.is_notebook or file.is_zip for file in entry.files)
+        and not is_generic(entry.student, lab)
+    }
+    are_folders = all(len(file.parts) > depth + 1 for file in files)
+    return depth if len(with_work) > 1 or (are_folders and len(entries) > 1) else 0
 
 
-def _entries(files: Sequence[File], depth: int) -> dict[str, list[File]]:
+def by_entry(
+    files: Sequence[File], depth: int = 0, origin: tuple[str, ...] = ()
+) -> list[Submission]:
+    """Each entry at that depth is one student."""
     entries = defaultdict(list)
     for file in files:
         name = file.parts[depth]
         is_folder = len(file.parts) > depth + 1 and not name.lower().endswith(".zip")
         entries[name if is_folder else stem(name)].append(file)
-    return entries
+    return [Submission(student, own, origin=origin) for student, own in entries.items()]
 
 
-def _is_class(entries: dict[str, list[File]], depth: int) -> bool:
-    """Whether these are several students, and not one student's copies and data."""
-    with_work = {
-        _COPY_MARK.sub("", student)
-        for student, files in entries.items()
-        if any(file.is_notebook or file.is_zip for file in files)
-    }
-    are_folders = all(len(file.parts) > depth + 1 for own in entries.values() for file in own)
-    return len(with_work) > 1 or (are_folders and len(entries) > 1)
+def tell_apart(submissions: list[Submission], lab: Lab) -> None:
+    """Give each its own id, and a reason for review where two may be the same person."""
+    sharing = Counter(submission.origin for submission in submissions)
+    for group in _groups(submissions, lambda each: each.student):
+        plain = [submission for submission in group if submission.origin]
+        # Upwards to the first folder that differs: ada/smoothing/lab.ipynb is ada.
+        levels = range(1, min((len(each.origin) for each in plain), default=0) + 1)
+        up = next((n for n in levels if len({s.origin[-n] for s in plain}) == len(plain)), 1)
+        for each in plain:
+            is_folders = sharing[each.origin] == 1 and is_generic(each.student, lab)
+            each.student = each.origin[-up] + ("" if is_folders else f"/{each.student}")
+    alike = _groups(submissions, lambda each: essence(each.student.rpartition("/")[2]))
+    seen: set[str] = set()
+    for submission in submissions:
+        wanted, count = submission.student, 1
+        while submission.student in seen:
+            count += 1
+            submission.student = f"{wanted} ({count})"
+        seen.add(submission.student)
+    for group in [group for group in alike if any(each.origin for each in group)]:
+        for each in group:
+            others = [other.student for other in group[:6] if other is not each]
+            each.reasons.append(f"May be the same student as {', '.join(others)}.")
+
+
+def _groups(
+    submissions: list[Submission], key: Callable[[Submission], Hashable]
+) -> list[list[Submission]]:
+    """Those that share their key with another."""
+    groups = defaultdict(list)
+    for submission in submissions:
+        groups[key(submission)].append(submission)
+    return [group for group in groups.values() if len(group) > 1]

@@ -26,7 +26,7 @@ class Proxy:
 
     def __getattr__(self, name: str) -> Any:
         program, loaded = self._kernel.program, self.loaded
-        if name not in program.functions + program.values:
+        if name not in program.names:
             raise AttributeError(f"No answer cell defines {name}.")
         if name not in loaded.answers:
             raise Failed(loaded.faults.get(name, Fault(FaultKind.MISSING, name)))
@@ -56,22 +56,31 @@ class Attempt:
     failures: list[tuple[Check, Failed]] = field(default_factory=list)
     borrowed: list[str] = field(default_factory=list)  # the lent functions that it called
     previewed: Exchanges = field(default_factory=dict)
+    _public: dict[str, list[Failed]] = field(default_factory=dict)
 
     def preview(self) -> None:
-        """Try the first public case before the process has seen anything graded.
-
-        Most mistakes show there, and the feedback then needs no process of its own.
-        """
-        list(failing(self.item.checks[0].public[:1], self.student))
+        """Try the public cases while the process has seen nothing graded, for the feedback."""
+        held: dict[str, bool] = {}
+        for check in self.item.checks:
+            is_due = all(held[name] for name in check.after)
+            held[check.name] = is_due and not self._public_failures(check)
         self.previewed = dict(self.student.exchanges)
 
     def run(self) -> None:
+        """Public cases count too, so that no answer with a ✗ in the notebook gets full marks."""
         for check in self.item.checks:
             self.outcomes[check.name] = None
             if all(self.outcomes[name] for name in check.after):
-                failures = [(check, failed) for _, failed in failing(check.graded, self.student)]
+                failures = self._public_failures(check)
+                if not any(map(_ends_process, failures)):
+                    failures = failures + [f for _, f in failing(check.graded, self.student)]
                 self.outcomes[check.name] = not failures
-                self.failures += failures
+                self.failures += [(check, failed) for failed in failures]
+
+    def _public_failures(self, check: Check) -> list[Failed]:
+        if check.name not in self._public:
+            self._public[check.name] = [failed for _, failed in failing(check.public, self.student)]
+        return self._public[check.name]
 
     @property
     def points(self) -> float:
@@ -89,7 +98,11 @@ def failing(trials: Iterable[Trial], student: Proxy) -> Iterator[tuple[Trial, Fa
             trial.run(student=student)
         except Failed as failed:
             yield trial, failed.with_traceback(None)
-            if isinstance(failed.why, Fault) and failed.why.kind.ends_process:
+            if _ends_process(failed):
                 return
         except (AssertionError, pytest.fail.Exception):
             yield trial, Failed()
+
+
+def _ends_process(failed: Failed) -> bool:
+    return isinstance(failed.why, Fault) and failed.why.kind.ends_process

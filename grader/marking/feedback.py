@@ -65,7 +65,7 @@ def safe_name(fault: Fault, program: Program) -> str:
     """The fault's name, unless the student's code could have made it up from graded inputs."""
     name = fault.name
     is_known = hasattr(builtins, name) or any(name in cell for cell in program.cells)
-    return name if is_known or name in program.functions + program.values else "?"
+    return name if is_known or name in program.names else "?"
 
 
 def source_lines(program: Program, cell: int, first: int, last: int) -> str:

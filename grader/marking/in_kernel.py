@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from grader.common.errors import Refusal
 from grader.definition.lab import BUNDLED, MASTER, Lab
-from grader.intake.notebook import Notebook, without_display
+from grader.intake.notebook import without_display
 from grader.marking.marker import Marker
+from grader.records.hand_ins import Notebook
 from grader.runner.launch import Sandbox, make_launcher
 from grader.runner.limits import Budget
 

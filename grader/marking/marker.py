@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from grader.definition.lab import Item, Lab
-from grader.intake.notebook import Notebook
 from grader.marking.attempt import Attempt, Proxy
 from grader.marking.diagnosis import Diagnoser
 from grader.marking.feedback import first_failure, source_lines
 from grader.marking.lender import Lender
 from grader.marking.reasons import reasons_to_review
 from grader.marking.rescue import best_attempt
+from grader.records.hand_ins import Notebook
 from grader.records.marks import ItemMarks
 from grader.runner.kernel import Kernel, Program, Scope
 from grader.runner.launch import Launcher
@@ -38,10 +38,10 @@ class Marker:
     ) -> tuple[list[ItemMarks], list[str]]:
         """Returns the marks, and the reasons for a person to look at them."""
         program, master = self._program(notebook, budget), self.lab.master
-        solved = Program(
-            [master.given["en"], *master.answers["en"].values()], self.lab.functions, [], budget
+        reference_program = Program(
+            [master.given["en"], *master.answers["en"].values()], self.lab.functions, {}, budget
         )
-        with closing(Kernel(self.launcher, solved)) as reference:
+        with closing(Kernel(self.launcher, reference_program)) as reference:
             lender = Lender(reference, self._lent_replies)
             with closing(Kernel(self.launcher, program, lender)) as kernel:
                 loaded = kernel.load()
@@ -50,7 +50,7 @@ class Marker:
                 best = [best_attempt(attempt, kernel, lender, failed) for attempt in first]
             with closing(Kernel(self.launcher, program, lender)) as fresh:
                 marks = [self._marks(each, fresh, loaded, notebook.language) for each in best]
-        return marks, list(reasons_to_review(best, loaded, program, notebook))
+        return marks, list(reasons_to_review(best, marks, loaded, program, notebook))
 
     def _program(self, notebook: Notebook, budget: Budget) -> Program:
         given = self.lab.master.given[notebook.language]
@@ -69,7 +69,7 @@ class Marker:
             chosen=sorted({option for _, failed in attempt.failures for option in failed.chosen}),
             answer=_answer_text(attempt, fresh.program, loaded)[:_LONGEST_ANSWER],
             lent=attempt.borrowed,
-            up_to_answer=attempt.scope.cells is not None,
+            up_to_answer=attempt.scope.cell_count is not None,
         )
 
 

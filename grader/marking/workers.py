@@ -1,4 +1,4 @@
-"""Spreads submissions over worker processes, and leaves nothing behind however the run ends."""
+"""Spreads hand-ins over worker processes, and leaves nothing behind however the run ends."""
 
 import gc
 import multiprocessing
@@ -7,7 +7,7 @@ import shutil
 import signal
 import tempfile
 import threading
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
@@ -19,9 +19,9 @@ from typing import Any
 import psutil
 
 from grader.definition.lab import BUNDLED, Lab
-from grader.intake.students import Submission
+from grader.marking.hand_in import mark_hand_in, our_error
 from grader.marking.marker import Marker
-from grader.marking.submission import mark_submission, our_error
+from grader.records.hand_ins import HandIn
 from grader.records.marks import Marks
 from grader.runner.launch import Sandbox, kill_with_descendants, make_launcher
 
@@ -38,7 +38,7 @@ class _Setup:
 
     @cached_property
     def marker(self) -> Marker:
-        """Made on first use, as a refusal to confine reaches the instructor only from a task."""
+        """Made in the first task: the pool passes on no exception from a worker's start."""
         own, limits = Path(tempfile.mkdtemp(dir=self.scratch)), self.lab.rubric.limits
         return Marker(self.lab, make_launcher(self.sandbox, own, limits, self.secrets))
 
@@ -48,28 +48,31 @@ _setup: _Setup  # each worker has its own
 
 def mark_all(
     lab: Lab,
-    submissions: Sequence[Submission],
+    hand_ins: Mapping[str, HandIn],
     sandbox: Sandbox,
     secrets: Sequence[Path] = (),
     jobs: int | None = None,
 ) -> Generator[tuple[str, Marks]]:
     """Yields each student with their marks, as they finish."""
-    waiting = {submission.student: submission for submission in submissions}
+    waiting = dict(hand_ins)
     jobs = min(jobs or len(_CORES), len(waiting), _MOST_JOBS)
     gc.freeze()  # forked workers then share the lab's memory instead of copying it
     with tempfile.TemporaryDirectory("", "smoothing-lab-", ignore_cleanup_errors=True) as scratch:
         setup = _Setup(lab, sandbox, [BUNDLED, lab.folder, *secrets], scratch)
         while waiting:
-            for student, marks in _run_pool(setup, list(waiting.values()), jobs):
+            for student, marks in _run_pool(setup, dict(waiting), jobs):
                 del waiting[student]
                 yield student, marks
             # If any are left, a worker died over one of the first few. Try each once more, alone.
             for student in list(waiting)[:jobs]:
-                again = dict(_run_pool(setup, [submission := waiting.pop(student)], 1))
-                yield student, again.get(student) or our_error(submission, "a worker died twice.")
+                again = dict(_run_pool(setup, {student: waiting.pop(student)}, 1))
+                yield (
+                    student,
+                    again.get(student) or our_error(hand_ins[student], "a worker died twice."),
+                )
 
 
-def _run_pool(setup: _Setup, batch: list[Submission], jobs: int) -> Iterator[tuple[str, Marks]]:
+def _run_pool(setup: _Setup, batch: dict[str, HandIn], jobs: int) -> Iterator[tuple[str, Marks]]:
     """Ends early if a worker dies."""
     method = "fork" if setup.sandbox != Sandbox.OFF and psutil.LINUX else "spawn"
     context = multiprocessing.get_context(method)
@@ -80,7 +83,7 @@ def _run_pool(setup: _Setup, batch: list[Submission], jobs: int) -> Iterator[tup
     pool = ProcessPoolExecutor(jobs, context, _start_worker, (setup, cores))
     with pool, suppress(BrokenProcessPool):
         try:
-            futures = {pool.submit(_mark, submission): submission.student for submission in batch}
+            futures = {pool.submit(_mark, hand_in): student for student, hand_in in batch.items()}
             for future in as_completed(futures):
                 yield futures[future], future.result()
         except BaseException:
@@ -103,8 +106,12 @@ def _start_worker(setup: _Setup, cores: Any) -> None:
     threading.Thread(target=_exit_with_parent, args=(setup.scratch,), daemon=True).start()
 
 
-def _mark(submission: Submission) -> Marks:
-    return mark_submission(_setup.marker, submission)
+def _mark(hand_in: HandIn) -> Marks:
+    marker = _setup.marker
+    try:
+        return mark_hand_in(marker, hand_in)
+    except Exception as error:
+        return our_error(hand_in, f"{type(error).__name__}: {error}")
 
 
 def _exit_with_parent(scratch: str) -> None:

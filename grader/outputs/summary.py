@@ -52,3 +52,8 @@ def _changes(sheet: Gradesheet, earlier: Gradesheet) -> Iterator[str]:
         if students := [student for student in these if student not in those]:
             more = f" and {len(students) - _LISTED} more" * (len(students) > _LISTED)
             yield f"{what}: {', '.join(students[:_LISTED])}{more}."
+
+
+def ignored_notebooks(reasons: list[str]) -> list[str]:
+    counts = "; ".join(f"{reason}: {count}" for reason, count in Counter(reasons).most_common())
+    return [f"Notebooks ignored: {len(reasons)} ({counts})."] * bool(reasons)

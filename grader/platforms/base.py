@@ -16,12 +16,22 @@ from grader.intake.tables import Sheets
 from grader.records.results import Gradesheet, Result
 
 
-@dataclass
+@dataclass(frozen=True)
 class Graded:
+    """What goes back for one submission. Without a total, that is the page alone."""
+
     submission: Submission
     result: Result
     page: bytes
     had_deduction: bool  # in the last run
+
+
+@dataclass(frozen=True)
+class Download:
+    platform: "Platform"
+    submissions: list[Submission]
+    strays: list[File]  # not named in the platform's way
+    ignored: Sequence[str] = ()  # the reason for each notebook that is nobody's
 
 
 class Platform:
@@ -36,30 +46,35 @@ class Platform:
         """Whose file this is, if it is named in the platform's way."""
         return None
 
-    def recognise(self, files: Sequence[File]) -> tuple[list[Submission], list[File]] | None:
-        """The submissions and the stray files, if these files are the platform's download."""
-        submissions: dict[str, Submission] = {}
+    def is_likely(self, submissions: Sequence[Submission]) -> bool:
+        """Whether names that fit the platform's pattern were really made by it."""
+        return True
+
+    def recognise(self, files: Sequence[File], is_certain: bool) -> Download | None:
+        """These files as the platform's download. Unless `is_certain`, that takes good evidence."""
+        senders: dict[tuple[str, str], Submission] = {}
         strays = []
         for file in files:
-            if not (sender := self.identify(file)):
+            if sender := self.identify(file):
+                submission = senders.setdefault((sender.student, sender.name), sender)
+                submission.files.append(file)
+                submission.is_late |= sender.is_late
+            else:
                 strays.append(file)
-                continue
-            submission = submissions.setdefault(sender.student, sender)
-            if submission.name != sender.name:
-                return None  # two people share the number, so it is no id
-            submission.files.append(file)
-            submission.is_late |= sender.is_late
-        if not submissions:
+        if not (submissions := list(senders.values())):
             return None
         depth = wrapper_depth(files)
         strays = [replace(file, parts=file.parts[depth:]) for file in strays if file.parts[-1]]
         others = by_entry([file for file in strays if file.is_notebook or file.is_zip])
         # Names deep in one student's folder must not pass for a download.
-        first = next(iter(submissions.values())).files[0]
+        first = submissions[0].files[0]
         is_at_the_top = bool(self.identify(replace(first, parts=first.parts[: depth + 1])))
-        if len(others) >= len(submissions) + is_at_the_top:
-            return None
-        return list(submissions.values()), strays
+        is_likely = (
+            len(others) < len(submissions) + is_at_the_top
+            and len({each.student for each in submissions}) == len(submissions)
+            and self.is_likely(submissions)
+        )
+        return Download(self, submissions, strays) if is_certain or is_likely else None
 
     def read_roster(self, sheets: Sheets) -> Roster | None:
         """The platform's own table of grades, if this is one."""

@@ -7,24 +7,28 @@ from collections.abc import Mapping, Sequence
 
 from grader.common.errors import Refusal
 from grader.intake.files import File, tidy
-from grader.intake.roster import Person, Roster, Upload
-from grader.intake.students import Submission, stem
+from grader.intake.names import is_generic, stem
+from grader.intake.roster import GROUP, Person, Roster, Student, Upload
+from grader.intake.students import Submission
 from grader.intake.tables import Sheets, Table, fold
 from grader.outputs.pages import feedback_text
 from grader.outputs.tables import as_csv
 from grader.platforms.base import Graded, Platform, scaled, zipped
 from grader.records.results import Gradesheet
 
-_ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)_\d+_(?P<file>.+)")
+_ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)_(?P<file>\d+)_.+")
 _NAMED = re.compile(
-    # Names are lower case. ada_2026_07_01.ipynb and ada_20260701_1405_x.ipynb have dates, not ids.
-    r"(?P<name>[^\sA-Z]*?)_(?P<late>LATE_)?(?!20\d{6}_\d{4,6}_)(?P<id>[1-9]\d*)_"
-    r"(?:(?!\d\d_\d\d\b)[1-9]\d*_(?P<file>.+)|(?:text|link)\.html)"
+    # Names are lower case. A group's may end in a number, as in team_1_815_90210_lab.ipynb.
+    r"(?P<name>[^\sA-Z]*?(?:_\d\d?(?=_[1-9]\d*_(?:[1-9]\d{3,}_|text\.html|link\.html)))?)_"
+    # ada_2026_07_01.ipynb and ada_20260701_1405_x.ipynb have dates, not ids.
+    r"(?P<late>LATE_)?(?!20\d{6}_\d{4,6}_)(?P<id>[1-9]\d*)_"
+    r"(?:(?!\d\d_\d\d\b)(?P<file>[1-9]\d*)_.+|(?:text|link)\.html)"
 )
 _IDENTITY = [
     *("Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"),
     *("Integration ID", "Root Account", "Section"),
 ]
+_GROUP_WORDS = ("group", "gruppe", "team")  # without a number, they name nobody
 _ASSIGNMENT = re.compile(r".+\(\d+\)")
 
 
@@ -32,23 +36,29 @@ class Canvas(Platform):
     name = "Canvas download"
 
     def identify(self, file: File) -> Submission | None:
-        name = file.parts[-1]
-        if not (found := _ANONYMOUS.fullmatch(name) or _NAMED.fullmatch(name)):
+        if not (found := _match(file)):
             return None
+        handle = f"anon_{found['id']}" if found.re is _ANONYMOUS else found["id"]
         return Submission(
-            found["id"], name=found["name"], handle=found["id"], is_late=bool(found["late"])
+            found["id"], name=found["name"], handle=handle, is_late=bool(found["late"])
         )
 
-    def recognise(self, files: Sequence[File]) -> tuple[list[Submission], list[File]] | None:
-        senders = [(file, sender.student) for file in files if (sender := self.identify(file))]
-        ids = [student for file, student in senders if file.is_notebook]
-        if len(ids) > 1 and len(set(ids)) == 1:
-            return None  # a number that the whole class shares is the sheet's, or the year
-        folders = {file.parts[:-1] for file, _ in senders}
-        return super().recognise(files) if len(folders) == 1 else None  # the download is flat
+    def is_likely(self, submissions: Sequence[Submission]) -> bool:
+        """Canvas's download is flat, numbers each file, and has few namesakes."""
+        files = [file for submission in submissions for file in submission.files]
+        numbers = [found["file"] for found in map(_match, files) if found and found["file"]]
+        names = {each.name or each.student for each in submissions}
+        is_one_number = len(submissions) == 1 and sum(file.is_notebook for file in files) > 1
+        return (
+            len({file.parts[:-1] for file in files}) == 1
+            and len(set(numbers)) == len(numbers)
+            and 2 * len(names) > len(submissions)
+            and not is_one_number  # that is the sheet's, or the year
+            and not any(is_generic(name, self.lab) or name in _GROUP_WORDS for name in names)
+        )
 
     def read_roster(self, sheets: Sheets) -> Roster | None:
-        optional = {name: [name] for name in _IDENTITY}
+        optional = {name: [name] for name in _IDENTITY} | {"group": GROUP}
         table = sheets.table({"ID": ["ID"], "Section": ["Section"]}, optional)
         if table and {"Student", "LastName"} & set(table.columns):
             return Gradebook(table, [self.lab.name, *self.lab.settings.aliases])
@@ -64,7 +74,16 @@ class Canvas(Platform):
             notebooks[name] = _as_notebook(feedback_text(each.result, sheet))
         step = 'upload canvas_feedback.zip under "Re-Upload Submissions" on the assignment\'s page'
         remarks = [] if has_table else ["Pass Canvas's gradebook as --roster to fill it in."]
+        if any(each.submission.handle.startswith("anon_") for each in graded):
+            remarks = [
+                "The download is anonymous, so no gradebook can be filled in. Enter the totals "
+                "in SpeedGrader, or post the assignment and download it again."
+            ]
         return Upload({"canvas_feedback.zip": zipped(notebooks)}, remarks, [step])
+
+
+def _match(file: File) -> re.Match[str] | None:
+    return _ANONYMOUS.fullmatch(file.parts[-1]) or _NAMED.fullmatch(file.parts[-1])
 
 
 def _as_notebook(text: str) -> bytes:
@@ -84,7 +103,7 @@ class Gradebook(Roster):
         for row in table.rows:
             name = row["Student"] or ", ".join(filter(None, [row["LastName"], row["FirstName"]]))
             if row["ID"]:
-                people.append(Person(row["ID"], tidy(name), row))
+                people.append(Person(row["ID"], tidy(name), row, row["group"]))
             elif fold(name) == "pointspossible" and row["assignment"]:
                 self.maximum = row.number("assignment")
                 if self.maximum <= 0:
@@ -92,6 +111,18 @@ class Gradebook(Roster):
             elif re.search(r"\d", row["assignment"]):
                 raise row.refusal("a number, but neither an ID nor the label Points Possible.")
         super().__init__(people)
+
+    def enrol(self, submissions: Sequence[Submission]) -> list[Student]:
+        if any(submission.handle.startswith("anon_") for submission in submissions):
+            return Roster([]).enrol(submissions)  # those ids are not the gradebook's
+        return super().enrol(submissions)
+
+    def is_teams(self, submission: Submission, person: Person) -> bool:
+        """A group's file has the id of one member, under the group's name."""
+        words = re.findall(r"[^\W\d_]{2,}", person.name)
+        return bool(submission.name and words) and not any(
+            fold(w) in fold(submission.name) for w in words
+        )
 
     def fill_in(self, totals: Mapping[Person, float], maximum: float) -> Upload:
         # No other column, ungraded student or Points Possible row: Canvas would apply them all.

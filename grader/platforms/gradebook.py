@@ -4,25 +4,22 @@ nbgrader's Gradebook commits after every row, so this writes to its tables in on
 """
 
 import html
-import json
 from collections.abc import Sequence
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sql
 from nbgrader import api
-from nbgrader.utils import parse_utc
 from sqlalchemy.dialects.sqlite import insert
 
 from grader.common.words import LANGUAGES, say
-from grader.definition.cells import ANSWER, grade_id
+from grader.definition.cells import ANSWER
 from grader.intake.roster import Upload
 from grader.platforms.base import Graded
+from grader.platforms.course_files import submission_time, write_student_files
 from grader.records.results import Gradesheet, ItemResult, Result
 
 _TABLES = api.Base.metadata.tables
-_MARK = "smoothing_lab_copy"
 
 
 def fill_gradebook(
@@ -31,21 +28,24 @@ def fill_gradebook(
     database = course / "gradebook.db"
     if not database.exists():
         return Upload(remarks=[f"There is no {database} to fill."])
+    scored = [each for each in graded if each.result.total is not None]
     engine = sql.create_engine(sql.URL.create("sqlite", database=str(database)))
     try:
         with engine.begin() as db:
-            notebook, manual = _enter(db, assignment, graded, sheet)
+            notebook, manual = _enter(db, assignment, scored, sheet)
             for each in graded:
-                _write_copy(course, notebook, each)
+                write_student_files(course, assignment, notebook, each)
     except (sql.exc.SQLAlchemyError, OSError, LookupError) as error:
         cause = getattr(error, "orig", error)
         return Upload(remarks=[f"{database} was not filled: {cause}"], has_failed=True)
     finally:
         engine.dispose()
-    remarks = [f"Students entered in {database}: {len(graded)}."]
+    remarks = [f"Students entered in {database}: {len(scored)}."]
     if manual:
         remarks.append(f"{manual} manual scores there still win; grades.csv does not show them.")
-    step = f"in {course}, run `nbgrader export` or `nbgrader generate_feedback {assignment}`"
+    step = (
+        f"in {course}, run `nbgrader export` or `nbgrader generate_feedback {assignment} --force`"
+    )
     return Upload({}, remarks, [step])
 
 
@@ -72,10 +72,14 @@ def _enter(
         raise LookupError("its graded cells are not the rubric's items; release the course again.")
     maxima = {cell.id: cell.max_score for cell in rows("grade_cells")}
 
+    if not graded:
+        return notebook.name, 0
     results = {Path(each.submission.handle).parent.name: each for each in graded}
     upsert("student", ["id"], [{"id": student} for student in results])
     owner = {"assignment_id": notebook.assignment_id}
-    stamps = [owner | {"student_id": k, "timestamp": _time(each)} for k, each in results.items()]
+    stamps = [
+        owner | {"student_id": k, "timestamp": submission_time(each)} for k, each in results.items()
+    ]
     upsert("submitted_assignment", ["assignment_id", "student_id"], stamps)
     sent = {
         r.id: results[r.student_id]
@@ -119,16 +123,6 @@ def _enter(
     return notebook.name, db.scalar(sql.select(sql.func.count()).where(is_manual)) or 0
 
 
-def _time(graded: Graded) -> datetime | None:
-    try:
-        stamp: datetime = parse_utc(
-            Path(graded.submission.handle, "timestamp.txt").read_text().strip()
-        )
-    except (OSError, ValueError, OverflowError):
-        return None
-    return stamp
-
-
 def _comment(item: ItemResult, result: Result, sheet: Gradesheet) -> str | None:
     """nbgrader's feedback page does not escape comments, so they hold nothing of the student's."""
     language = result.language or LANGUAGES[0]
@@ -140,29 +134,3 @@ def _comment(item: ItemResult, result: Result, sheet: Gradesheet) -> str | None:
     if info.revisit and item.points < info.points:
         return f"{say('page', 'revisit')[language]} {info.revisit[language]}"
     return None
-
-
-def _write_copy(course: Path, name: str, graded: Graded) -> None:
-    """The released notebook with the student's answers in it, for formgrader and feedback.
-
-    Their own file will not do: nbgrader stops at cell metadata that we can do without.
-    """
-    folder = (
-        course / "autograded" / Path(graded.submission.handle).relative_to(course / "submitted")
-    )
-    copy, stamp = folder / f"{name}.ipynb", folder / "timestamp.txt"
-    time = _time(graded)
-    is_current = stamp.exists() and parse_utc(stamp.read_text().strip() or None) == time
-    if copy.exists() and _MARK.encode() not in copy.read_bytes() and (is_current or not time):
-        return  # nbgrader's own copy of this submission, which has outputs too
-    notebook = json.loads((course / "release" / folder.name / copy.name).read_bytes())
-    answers = {item.id + ANSWER: item.answer for item in graded.result.items if item.answer}
-    for cell in notebook["cells"]:
-        cell["source"] = (
-            "" if grade_id(cell) == "helpers" else answers.get(grade_id(cell), cell["source"])
-        )
-    notebook["metadata"][_MARK] = True
-    folder.mkdir(parents=True, exist_ok=True)
-    copy.write_text(json.dumps(notebook), "utf-8")
-    if time:
-        stamp.write_text(f"{time} UTC")

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from grader.intake.files import File
 from grader.intake.roster import Upload
 from grader.intake.students import Submission, wrapper_depth
-from grader.platforms.base import Graded, Platform, zipped
+from grader.platforms.base import Download, Graded, Platform, zipped
 from grader.records.results import Gradesheet
 
 # Last name, first name, login and id.
@@ -34,40 +34,47 @@ class Ilias(Platform):
             name=" ".join(fields[1::-1] if len(fields) == 3 else fields).strip(),
             handle=file.parts[depth],
             logins=["_".join(fields[start:]) for start in range(2, len(fields))],
+            team=above if _TEAM.fullmatch(above := _above(file, depth)) else "",
             is_late=any(_LATE.match(part) for part in file.parts[depth + 1 :]),
         )
 
-    def recognise(self, files: Sequence[File]) -> tuple[list[Submission], list[File]] | None:
+    def is_likely(self, submissions: Sequence[Submission]) -> bool:
+        firsts = [submission.files[0] for submission in submissions]
+        if any(_ABOVE_PERSON.fullmatch(_above(file, _person_depth(file))) for file in firsts):
+            return True
+        # Otherwise it takes several folders that differ in their logins and begin with names.
+        logins = {submission.logins[-1] for submission in submissions}
+        is_numbered = any(re.search(r"\d", "".join(s.handle.split("_")[:2])) for s in submissions)
+        return len(logins) == len(submissions) > 1 and not is_numbered
+
+    def recognise(self, files: Sequence[File], is_certain: bool) -> Download | None:
         # Folders that all files share, such as hand_in_sheet_3, are nobody's.
         shared = files[0].parts[: wrapper_depth(files)] if files else ()
         top = len(list(takewhile(lambda name: not _ABOVE_PERSON.fullmatch(name), shared)))
-        if not (sorted_out := super().recognise([replace(f, parts=f.parts[top:]) for f in files])):
+        below = [replace(file, parts=file.parts[top:]) for file in files]
+        if not (download := super().recognise(below, is_certain)):
             return None
-        submissions, strays = sorted_out
         teams = defaultdict(list)
-        for submission in submissions:
-            above = _above(submission.files[0], _person_depth(submission.files[0]))
-            if len(submissions) == 1 and not _ABOVE_PERSON.fullmatch(above):
-                return None  # one name with underscores proves nothing
-            if _TEAM.fullmatch(above):
-                teams[above].append(submission)
-        for members in teams.values():  # a member who uploaded nothing shares the team's work
+        for submission in download.submissions:
+            teams[submission.team].append(submission)
+        for members in [members for team, members in teams.items() if team]:
             work = [file for member in members for file in member.files if file.parts[-1]]
             is_late = any(member.is_late for member in members)
-            for member in members:
-                if work and not any(file.parts[-1] for file in member.files):
-                    member.files, member.is_late = work, is_late
+            for member in members:  # whoever uploaded a file, it is the team's
+                member.files, member.is_late = list(work or member.files), is_late
         # ILIAS adds a spreadsheet of its own, which is nobody's hand-in.
-        return submissions, [file for file in strays if not file.name.endswith(".xlsx")]
+        strays = [file for file in download.strays if not file.name.endswith(".xlsx")]
+        return Download(self, download.submissions, strays)
 
     def send_back(self, graded: Sequence[Graded], sheet: Gradesheet, has_table: bool) -> Upload:
+        totals = "enter the totals from grades.xlsx (ILIAS imports no grades)"
+        if all(each.submission.team for each in graded):
+            by_hand = "give each team its page from feedback/ (ILIAS takes no zip for teams)"
+            return Upload(steps=[by_hand, totals])
         top = f"multi_feedback_{self.lab.name}_0"  # ILIAS checks neither the title nor the number
         pages = {f"{top}/{each.submission.handle}/feedback.html": each.page for each in graded}
-        steps = [
-            'upload ilias_feedback.zip under "Multi-Feedback"',
-            "enter the totals from grades.xlsx (ILIAS imports no grades)",
-        ]
-        return Upload({"ilias_feedback.zip": zipped(pages)}, steps=steps)
+        step = 'upload ilias_feedback.zip under "Multi-Feedback"'
+        return Upload({"ilias_feedback.zip": zipped(pages)}, steps=[step, totals])
 
 
 def _above(file: File, depth: int | None) -> str:

@@ -1,10 +1,12 @@
 """Moodle: "Download all submissions", the grading worksheet and the zip of feedback files."""
 
+import html
 import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from grader.intake.files import File, tidy
-from grader.intake.roster import Person, Roster, Upload
+from grader.intake.roster import Match, Person, Roster, Upload
 from grader.intake.students import Submission
 from grader.intake.tables import Row, Sheets, Table, fold
 from grader.outputs.tables import as_csv
@@ -13,11 +15,13 @@ from grader.records.results import Gradesheet
 
 # The default group has no number.
 _PREFIX = re.compile(r"(?P<name>.+?)(?:_(?P<id>\d+))?_assignsubmission_(?P<plugin>[a-z]+)(_|$)")
+_NOT_IN_FILE_NAMES = re.compile(r"""[\x00-\x1f&<>"`|':\\/]""")
 _REQUIRED = {
     "id": ("Identifier", "ID"),
     "grade": ("Grade", "Bewertung"),
     "modified": ("Last modified (grade)", "Zuletzt geändert (Bewertung)"),
 }
+_DEFAULT_GROUP = "The default group is no team, but everybody without a group. Whose work is it?"
 _OPTIONAL = {
     "name": ("Full name", "Vollständiger Name"),
     "maximum": ("Maximum grade", "Bestwertung"),
@@ -35,7 +39,8 @@ class Moodle(Platform):
             if found := _PREFIX.match(part):
                 is_folder = depth < len(file.parts) - 1
                 handle = f"{part}/" if is_folder else found[0]
-                return Submission(found["id"] or found["name"], name=found["name"], handle=handle)
+                name, reasons = found["name"], [] if found["id"] else [_DEFAULT_GROUP]
+                return Submission(found["id"] or name, name=name, handle=handle, reasons=reasons)
         return None
 
     def read_roster(self, sheets: Sheets) -> Roster | None:
@@ -57,34 +62,85 @@ class Worksheet(Roster):
         super().__init__([_person(row) for row in table.rows])
         self.maxima = {person: _maximum(person.row) for person in self.people.values()}
 
-    def could_be(self, person: Person, submission: Submission) -> bool:
-        """In a group assignment, the number may be a group's and equal a participant's."""
-        words = [*re.findall(r"\w+", person.name), person.group, "Participant", "Teilnehmer"]
-        if not person.group or not submission.name:
-            return True
-        return any(fold(word) in fold(submission.name) for word in words)
+    def match(self, submissions: Sequence[Submission]) -> dict[str, Match]:
+        groups = defaultdict(list)
+        for person in self.people.values():
+            if person.group:
+                for name in _as_folder(person.group):
+                    groups[name].append(person)
+        folders = Counter(submission.name.strip() for submission in submissions)
+        matches = super().match(submissions)
+        for submission in submissions:
+            name, by_number = submission.name.strip(), matches[submission.student].people
+            members = groups.get(name, [])
+            doubt, names = "", sorted({person.group for person in members})
+            if len(names) > 1 or (members and folders[name] > 1):
+                doubt = (
+                    f"Moodle gives several groups this folder name ({', '.join(names)}), so no "
+                    "grade is uploaded. Rename a group and download again."
+                )
+            elif len(members) > 1 and submission.student == submission.name:
+                doubt = "No grade is uploaded for the default group; enter it by hand."
+            alone = [person for person in by_number if _could_be(person, submission)]
+            matches[submission.student] = Match(members or alone, doubt)
+        return matches
 
     def fill_in(self, totals: Mapping[Person, float], maximum: float) -> Upload:
-        header = list(self.table.header)
-        for column, index in self.table.columns.items():  # Moodle needs its own spelling
-            names = (_REQUIRED | _OPTIONAL)[column]
-            header[index] = next(name for name in names if fold(name) == fold(header[index]))
-        lines = [header]
-        for person in self.people.values():
-            cells = list(person.row.cells)
-            if person in totals:
-                grade = scaled(totals[person], maximum, self.maxima[person])
-                cells[self.table.columns["grade"]] = grade
-            lines.append(cells)
+        # No other column or row: Moodle would take back its own flattened comments and rounded
+        # grades as changes.
+        titles = {column: self.table.header[self.table.columns[column]] for column in _REQUIRED}
+        header = [next(n for n in _REQUIRED[c] if fold(n) == fold(titles[c])) for c in _REQUIRED]
+        people = [person for person in self.people.values() if person in totals]
+        grades = {p: scaled(totals[p], maximum, self.maxima[p]) for p in people}
+        lines = [header] + [[p.row["id"], grades[p], p.row["modified"]] for p in people]
         maxima = ", ".join(sorted({f"{value:g}" for value in self.maxima.values()}))
         remarks = [f"Scores are scaled from {maximum:g} to the worksheet's maximum of {maxima}."]
-        if locked := [p.student for p in totals if fold(p.row["open"]) in ("no", "nein")]:
-            remarks.append(f"Moodle will skip these locked grades: {', '.join(locked)}.")
+        for remark, concerned in {
+            "Moodle will skip these locked grades": [
+                p for p in people if fold(p.row["open"]) in ("no", "nein")
+            ],
+            "Newer Moodles skip a grade of 0, so check": [p for p in people if grades[p] == "0"],
+            "The upload overwrites another grade in Moodle for": [
+                p for p in people if _differs(p.row["grade"], grades[p])
+            ],
+        }.items():
+            if concerned:
+                names = ", ".join(
+                    f"{p.name} ({p.student})" if p.name else p.student for p in concerned
+                )
+                remarks.append(f"{remark}: {names}.")
         step = (
-            'upload moodle_worksheet.csv under "Upload grading worksheet" '
-            '(on a regrade, tick "Allow updating records that have been modified more recently")'
+            'upload moodle_worksheet.csv under "Upload grading worksheet", and tick "Allow '
+            'updating records that have been modified more recently" (without it Moodle may import '
+            "nothing; with it, grades changed by hand are overwritten for the students in the file)"
         )
         return Upload({"moodle_worksheet.csv": as_csv(lines, "utf-8-sig")}, remarks, [step])
+
+
+def _as_folder(name: str) -> set[str]:
+    """The name as Moodle puts it into a download. Newer versions escape it as HTML first."""
+    escaped = html.escape(html.unescape(re.sub(r"<[^\s<>][^>]*>", "", name)), quote=False)
+    return {
+        tidy(_NOT_IN_FILE_NAMES.sub("", each.replace("_", " "))).strip() for each in (name, escaped)
+    }
+
+
+def _could_be(person: Person, submission: Submission) -> bool:
+    """The number in a folder's name may be a group's, and equal a participant's by chance."""
+    if not submission.name or not (person.name or person.group):
+        return True
+    own = " ".join([*_as_folder(person.name), "Participant Teilnehmerin"])
+    theirs, words = (set(re.findall(r"[^\W\d]+", text)) for text in (submission.name, own))
+    return bool(theirs & words)
+
+
+def _differs(shown: str, grade: str) -> bool:
+    """Whether the worksheet shows a grade that cannot be ours, rounded."""
+    if not (found := re.fullmatch(r"\d+(?:[.,](\d*))?", shown)):
+        return False
+    return bool(
+        abs(float(shown.replace(",", ".")) - float(grade)) > 0.5001 * 10 ** -len(found[1] or "")
+    )
 
 
 def _person(row: Row) -> Person:

@@ -1,31 +1,54 @@
 """An nbgrader course folder: reads `submitted/`, and hands the results to its gradebook."""
 
 from collections.abc import Sequence
+from difflib import get_close_matches
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from grader.intake.files import File
 from grader.intake.roster import Upload
 from grader.intake.students import Submission, wrapper_depth
-from grader.platforms.base import Graded, Platform
+from grader.platforms.base import Download, Graded, Platform
 from grader.records.results import Gradesheet
 
 
 class Nbgrader(Platform):
     name = "nbgrader course"
 
-    def identify(self, file: File) -> Submission | None:
-        for n in range(len(file.parts) - 3):
-            if (file.parts[n], file.parts[n + 2]) == ("submitted", self.lab.name):
-                below = len(file.parts) - n - 3 - (not file.parts[-1])
-                folder = Path(file.path).parents[below - 1] if below else Path(file.path)
-                return Submission(file.parts[n + 1], handle="" if file.members else str(folder))
-        return None
-
-    def recognise(self, files: Sequence[File]) -> tuple[list[Submission], list[File]] | None:
+    def recognise(self, files: Sequence[File], is_certain: bool) -> Download | None:
         depth = wrapper_depth(files)  # a course inside one student's folder is just their work
-        handed_in = [f for f in files if "submitted" in f.parts[: depth + 1] and self.identify(f)]
-        # The rest of the course, the solutions in `source/` above all, is nobody's hand-in.
-        return super().recognise(handed_in)
+        levels = [f.parts.index("submitted") for f in files if "submitted" in f.parts[: depth + 1]]
+        if not levels:
+            return None
+        level, name = levels[0], self.lab.name
+        places = [(file, file.parts[level:]) for file in files]
+        is_course = any(p == ("gradebook.db",) or p[1:3].count(name) for _, p in places)
+        if not (is_course or is_certain):
+            return None
+        submissions: dict[str, Submission] = {}
+        strays, ignored = [], []
+        for file, place in places:
+            if place[0] != "submitted":  # the solutions in source/ above all
+                ignored += ["outside submitted/"] * file.is_notebook
+            elif len(place) == 2:
+                strays += [replace(file, parts=place[1:])] * bool(place[1])
+            elif len(place) > 3 and not self._is_this_lab(place[2]):
+                ignored += [f"in the assignment {place[2]}"] * file.is_notebook
+            elif len(place) > 3 or file.is_notebook or file.is_zip:
+                submitted = Path(file.path).parents[len(place) - 2 - (not place[-1])]
+                folder = submitted / place[1] / (place[2] if len(place) > 3 else name)
+                new = Submission(place[1], handle="" if file.members else str(folder))
+                submissions.setdefault(place[1], new).files.append(file)
+        return Download(self, list(submissions.values()), strays, ignored)
+
+    def _is_this_lab(self, folder: str) -> bool:
+        """Hand-ins that were put there by hand may have the name in another spelling."""
+        folder, name = folder.casefold(), self.lab.name.casefold()
+        is_misspelt = not any(map(str.isdigit, folder)) and get_close_matches(
+            folder, [name], 1, 0.8
+        )
+        return folder == name or bool(is_misspelt)
 
     def send_back(self, graded: Sequence[Graded], sheet: Gradesheet, has_table: bool) -> Upload:
         from grader.platforms.gradebook import fill_gradebook  # nbgrader is slow to import

@@ -55,7 +55,8 @@ class ItemMarks(Struct, frozen=True):
 
 class Marks(Struct, frozen=True, kw_only=True):
     status: Status
-    notes: list[str] = field(default_factory=list)  # why the status is not `ok`
+    reasons: list[str] = field(default_factory=list)  # for a person to look
+    notes: list[str] = field(default_factory=list)
     cause: Text | None = None  # why it is unreadable, for the student
     language: str | None = None
     files: list[str] = field(default_factory=list)

@@ -1,6 +1,6 @@
 """The trusted side's handle on one notebook: loads it, calls it, and replaces it when it dies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from grader.runner.launch import Child, Launcher
 from grader.runner.limits import Budget
 from grader.runner.watchdog import Watchdog
 from grader.runner.wire import Call, Fault, FaultKind, Load, Loaded, Returned, Running
+from grader.student.forms import Form
 
 RESTART_SECONDS = 0.25  # charged for each death, so that quick crashes use up the budget too
 _START = Running(0, 0)
@@ -22,18 +23,22 @@ class Program:
 
     cells: list[str]
     functions: list[str]
-    values: list[str]
+    values: Mapping[str, Form]
     budget: Budget
     fatal: list[Fault] = field(default_factory=list)  # statements that ended a process
     definitions_only: bool = False  # other statements were left out to save time
     hit_wall_limit: bool = False
     needs_matplotlib: bool = False
 
+    @property
+    def names(self) -> list[str]:
+        return [*self.functions, *self.values]
+
 
 class Scope(NamedTuple):
     """How a program is run."""
 
-    cells: int | None = None  # only so many of them
+    cell_count: int | None = None  # None for all
     lent: tuple[str, ...] = ()  # the lender answers the notebook's own calls to these functions
     banned: tuple[str, ...] = ()  # these raise, instead of running into a limit a second time
 
@@ -53,7 +58,7 @@ class Kernel:
         self._position = _START
 
     def switch(self, scope: Scope) -> None:
-        if scope.cells != self.scope.cells:
+        if scope.cell_count != self.scope.cell_count:
             self.close()  # the other cells may have left changes in modules
         self._is_loaded &= scope == self.scope
         self.scope = scope
@@ -67,7 +72,8 @@ class Kernel:
                 child = self.launcher.start(program.needs_matplotlib)
                 self._running = child, Watchdog(child, program.budget, self.launcher.scratch)
             self._position, program.definitions_only = _START, program.budget.is_low
-            names = program.functions, program.values, program.fatal, list(lent), list(banned)
+            forms = {name: form.as_data() for name, form in program.values.items()}
+            names = program.functions, forms, program.fatal, list(lent), list(banned)
             reply = self._exchange(Load(program.cells[:count], *names, program.definitions_only))
             if isinstance(reply, Loaded):
                 self._is_loaded = True
@@ -76,12 +82,12 @@ class Kernel:
                 continue
             kind = self._end(reply.kind if isinstance(reply, Fault) else FaultKind.CRASH).kind
             if not is_fresh:
-                continue  # it has seen graded inputs, so nothing it said may reach another process
+                continue  # it has seen graded inputs and could leak them through its position
             if self._position == _START and kind != FaultKind.TOTAL:
                 raise RuntimeError(f"The notebook's process did not start ({kind}).")
             program.fatal.append(Fault(kind, cell=self._position.cell, line=self._position.line))
         self.close()
-        return Loaded({}, dict.fromkeys(program.functions + program.values, Fault(FaultKind.TOTAL)))
+        return Loaded({}, dict.fromkeys(program.names, Fault(FaultKind.TOTAL)), {})
 
     def call(self, call: Call) -> Reply:
         if not (self._running and self._is_loaded):

@@ -22,7 +22,7 @@ _UNBLAMED_GROWTHS = 4  # after so many, the step under way is stopped, whoever t
 
 
 class _Gauge:
-    """Memory or disk. Blames only a step during which use grew, as earlier steps leave theirs."""
+    """Memory or disk. Earlier steps may still hold some, so blame only one that takes more."""
 
     def __init__(self) -> None:
         self.share = 0.0
@@ -74,7 +74,7 @@ class Watchdog(threading.Thread):
                 elapsed += INTERVAL  # not the clock, which runs on while a laptop is suspended
             else:
                 step, computed, slept, elapsed = self.step, 0.0, 0.0, 0.0
-            passed: dict[FaultKind, bool] = {
+            is_over: dict[FaultKind, bool] = {
                 FaultKind.MEMORY: memory.is_overrun(held, is_same_step),
                 FaultKind.DISK: disk.is_overrun(stored, is_same_step),
                 FaultKind.CPU: computed > limits.cpu_seconds,
@@ -82,7 +82,7 @@ class Watchdog(threading.Thread):
                 FaultKind.WALL: elapsed > limits.wall_seconds,
                 FaultKind.TOTAL: self.budget.is_spent,
             }
-            self.exceeded = next((kind for kind in passed if passed[kind]), None)
+            self.exceeded = next((kind for kind in is_over if is_over[kind]), None)
             if (
                 self.exceeded == FaultKind.WALL
             ):  # charge it, as it counted neither as work nor as sleep

@@ -27,6 +27,7 @@ class FaultKind(StrEnum):
     SYNTAX = auto()
     PACKAGE = auto()
     VERSION = auto()
+    SCALAR = auto()
     DENIED = auto()
     RECURSION = auto()
     # These end the process.
@@ -37,6 +38,11 @@ class FaultKind(StrEnum):
     MEMORY = auto()
     DISK = auto()
     CRASH = auto()
+
+    @property
+    def may_run_elsewhere(self) -> bool:
+        """Whether such code may well work on the student's own machine."""
+        return self in ("package", "version", "scalar", "denied")
 
     @property
     def ends_process(self) -> bool:
@@ -60,7 +66,7 @@ class Fault(Message):
 class Load(Message):
     cells: list[str]  # the first is the lab's own set-up
     functions: list[str]
-    values: list[str]
+    values: dict[str, tuple[str, dict[str, Any]]]  # each with its form
     fatal: list[Fault]  # statements that ended an earlier process
     lent: list[str]  # functions that the other end of the pipe answers
     banned: list[str]  # functions that never return, and are to raise instead
@@ -85,7 +91,7 @@ class Answer(Struct, array_like=True):
 class Loaded(Message):
     answers: dict[str, Answer]
     faults: dict[str, Fault]  # for names that a failing statement would have defined
-    incomplete: list[str] = msgspec.field(default_factory=list)  # they need a stopped statement
+    incomplete: dict[str, Fault]  # for names that draw on a statement that could not run here
 
 
 class Call(Message):
@@ -194,17 +200,17 @@ def decode(data: bytes) -> Message:
     except (msgspec.DecodeError, ValueError, TypeError, OverflowError, RecursionError) as error:
         raise Garbled from error
     if isinstance(message, Returned):
-        _insist_on_plain(message.value)
+        _require_plain(message.value)
     elif isinstance(message, Call):
-        _insist_on_plain([message.args, message.keywords])
+        _require_plain([message.args, message.keywords])
     return message
 
 
-def _insist_on_plain(value: Any, depth: int = 0) -> None:
+def _require_plain(value: Any, depth: int = 0) -> None:
     """MessagePack has more types, and allows more nesting, than `plain` ever sends."""
     if isinstance(value, list | dict) and depth <= 2 * VALUE_DEPTH:
         for part in value if isinstance(value, list) else [*value, *value.values()]:
-            _insist_on_plain(part, depth + 1)
+            _require_plain(part, depth + 1)
     elif not isinstance(value, _SCALARS):
         raise Garbled
 

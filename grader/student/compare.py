@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 TOLERANCE = 1e-6
-# Beside the largest value of its row, this much is rounding: 1 - p cannot give 1e-20.
+# Differences below this share of a row's largest value are rounding: 1 - p cannot give 1e-20.
 ROUNDING = 1e-12
 RAISES = "<raises>"
 
@@ -49,14 +49,15 @@ def compare(got: Any, want: Any, part: int | None = None) -> Mismatch | None:
         return Mismatch("shape" if getattr(got, "shape", None) else "type", got, want)
     if numbers.shape != right.shape:
         return Mismatch("shape", numbers, want)
-    size = abs(right)
     with np.errstate(all="ignore"):
-        gap = abs(numbers - right)
-        if np.count_nonzero(gap <= TOLERANCE * size) == right.size:
+        size = abs(right)
+        excess = abs(numbers - right) - TOLERANCE * size  # NaN wherever either is not finite
+        if not right.size or excess.max() <= 0:
             return None  # the usual outcome, at half the cost
-        slack = TOLERANCE * size + ROUNDING * size.max(-1 if size.ndim else None, keepdims=True)
-        close = gap <= slack
-    if close.all() or (close | (np.isnan(numbers) & np.isnan(right))).all():
+        largest = np.where(np.isfinite(size), size, 0).max(-1 if size.ndim else None, keepdims=True)
+        close = (excess <= ROUNDING * largest) | (numbers == right)
+    close |= np.isnan(numbers) & np.isnan(right)
+    if close.all():
         return None
     row = int(np.argwhere(~np.atleast_1d(close))[0, 0])
     return Mismatch("values" if np.isfinite(numbers).all() else "nan", got, want, row=row)

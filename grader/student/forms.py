@@ -40,6 +40,19 @@ class Form:
         """The answer in its plainest form, with None for whatever cannot be read."""
         raise NotImplementedError
 
+    def is_answer(self, value: Any) -> bool:
+        """Whether any part of `value` can be read."""
+        answer = self.read(value)
+        parts = answer.values() if isinstance(answer, dict) else [answer]
+        return any(part is not None for part in parts)
+
+    def as_data(self) -> tuple[str, dict[str, Any]]:
+        return type(self).__name__, vars(self)
+
+    @staticmethod
+    def from_data(kind: str, fields: dict[str, Any]) -> "Form":
+        return next(form for form in Form.__subclasses__() if form.__name__ == kind)(**fields)
+
     def complaint(self, name: str, value: Any, words: Mapping[str, str]) -> str | None:
         """What the form should be, unless all of `value` can be read."""
         answer = self.read(value)
@@ -65,8 +78,8 @@ class Choice(Form):
 @dataclass
 class Number(Form):
     def read(self, value: Any) -> float | None:
-        word = _word(value).replace(",", ".") if isinstance(value, str) else str(value)
-        return float(word) if re.fullmatch(r"-?\d+(\.\d*)?(e[+-]?\d+)?", word) else None
+        word = str(value).strip().replace(",", ".")
+        return float(word) if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", word) else None
 
 
 @dataclass

@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import linecache
 import threading
 import warnings
 from copy import deepcopy
@@ -10,6 +11,7 @@ from typing import Any
 TIME_LIMIT = 5.0
 NAMES: dict[str, Any] = {}  # holds the notebook's globals under "all"
 DATA: dict[str, Any] = {}
+DEPRECATIONS: list[dict[str, str]] = []  # lines that newer versions of a library will reject
 
 
 def connect(names: dict[str, Any], data: str) -> None:
@@ -41,8 +43,14 @@ def call(function: str, /, *args: Any) -> Any:
     alarm = threading.Timer(TIME_LIMIT, ctypes.pythonapi.PyThreadState_SetAsyncExc, interrupt)
     alarm.start()
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("ignore")
-            return target(*args)
+            warnings.simplefilter("default", DeprecationWarning)
+            result = target(*args)
     finally:
         alarm.cancel()
+    for each in caught:
+        if "-packages" not in each.filename:
+            line = linecache.getline(each.filename, each.lineno).strip() or function
+            DEPRECATIONS.append({"line": line, "warning": " ".join(str(each.message).split())})
+    return result

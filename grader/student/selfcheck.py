@@ -9,10 +9,9 @@ import numpy as np
 
 from grader.student.compare import RAISES, compare, explain, fits
 from grader.student.forms import Form
-from grader.student.link import DATA, TIME_LIMIT, TimeIsUp, call, lookup, word
+from grader.student.link import DATA, DEPRECATIONS, TIME_LIMIT, TimeIsUp, call, lookup, word
 
 OPEN, RIGHT, WRONG = "○", "✓", "✗"
-FORMS = {form.__name__: form for form in Form.__subclasses__()}
 
 
 def check(item: str) -> None:
@@ -51,14 +50,15 @@ def verdict(item: str) -> tuple[str, str]:
 def _form_verdict(practice: dict[str, Any]) -> tuple[str, str]:
     if all(repr(lookup(name)) in (blank, "None") for name, blank in practice["blank"].items()):
         return OPEN, word("check", "not_started", name=", ".join(practice["forms"]))
-    for name, (kind, fields) in practice["forms"].items():
-        if complaint := FORMS[kind](**fields).complaint(name, lookup(name), DATA["words"]["form"]):
+    for name, form in practice["forms"].items():
+        if complaint := Form.from_data(*form).complaint(name, lookup(name), DATA["words"]["form"]):
             return WRONG, complaint
     return RIGHT, word("check", "form_only")
 
 
 def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, str]:
     results, errors = [], {}
+    DEPRECATIONS.clear()
     for index, case in enumerate(practice["cases"]):
         try:
             args = [
@@ -72,7 +72,8 @@ def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, str]:
     rights = [_result(case["right"]) for case in practice["cases"]]
     mismatches = list(map(compare, results, rights))
     if not any(mismatches):
-        return RIGHT, word("check", "right", name=item)
+        notes = [word("check", "deprecated", **each) for each in DEPRECATIONS[:1]]
+        return RIGHT, " ".join([word("check", "right", name=item), *notes])
     if isinstance(errors.get(0), NotImplementedError) and _frame(errors[0]).name == item:
         return OPEN, word("check", "not_started", name=item)
 
@@ -80,13 +81,13 @@ def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, str]:
     for earlier in practice["builds_on"]:
         if earlier in called and verdict(earlier)[0] != RIGHT:
             return WRONG, word("check", "earlier", name=item, earlier=earlier)
-    slips = [
+    fitting = [
         says
         for says, mistaken in practice["mistakes"]
         if fits(results, list(map(_result, mistaken)), rights)
     ]
-    if len(slips) == 1:
-        return WRONG, word("check", "slip", slip=slips[0])
+    if len(fitting) == 1:
+        return WRONG, word("check", "slip", slip=fitting[0])
 
     index, mismatch = next((n, mismatch) for n, mismatch in enumerate(mismatches) if mismatch)
     if index in errors:

@@ -62,7 +62,10 @@ MORE_STATES = [
     like(drawn(4, 3, 2, 1), [0.5, 0.2, 0.3], [1, 0, 0, 1, 1]),
     like(drawn(5, 4, 2, 1), [0.1, 0.3, 0.4, 0.2], [0, 1, 1, 1]),
 ]
-MORE_SYMBOLS = [like(drawn(6, 2, 5, 1), [0.3, 0.7], [3, 4, 0, 2, 1, 3])]
+MORE_SYMBOLS = [
+    like(drawn(6, 2, 5, 1), [0.3, 0.7], [3, 4, 0, 2, 1, 3]),
+    like(drawn(9, 2, 4, 1), [0.6, 0.4], [3, 3, 1]),  # some symbols never occur
+]
 ONE_DAY = [like(drawn(7, 2, 2, 1), [0.55, 0.45], [1])]
 ZEROS = [Case([1, 0], [[0.65, 0.35], [0, 1]], [[0.75, 0.25], [0, 1]], [0, 1, 0, 1, 1])]
 RARE = [
@@ -75,10 +78,15 @@ RARE = [
 ]
 LONG = [drawn(8, 2, 2, 150)]
 
+# A tick must mean full marks, so the public cases go as far as the graded ones in every respect.
 _practice = Case([0.5, 0.5], [[0.7, 0.3], [0.1, 0.9]], [[0.8, 0.2], [0.4, 0.6]], [1, 0, 1, 0, 0])
 PUBLIC_ORDINARY: Public = {
     Text("das Rechenbeispiel", "the worked example"): Case(LAB.pi, LAB.A, LAB.B, LAB.obs),
     Text("ein anderes Modell mit zwei Zuständen", "another model with two states"): _practice,
+    Text("eine Reihe aus zwei Tagen", "a series of two days"): like(_practice, [0.5, 0.5], [1, 0]),
+    Text("eine Reihe aus acht Tagen", "a series of eight days"): like(
+        _practice, [0.9, 0.1], [0, 0, 0, 0, 1, 1, 1, 1]
+    ),
 }
 PUBLIC_MORE_STATES: Public = {
     Text("ein Modell mit drei Zuständen", "a model with three states"): Case(
@@ -86,12 +94,27 @@ PUBLIC_MORE_STATES: Public = {
         [[0.6, 0.3, 0.1], [0.2, 0.7, 0.1], [0.1, 0.4, 0.5]],
         [[0.9, 0.1], [0.2, 0.8], [0.6, 0.4]],
         [0, 0, 1, 1],
-    )
+    ),
+    Text("ein Modell mit vier Zuständen", "a model with four states"): Case(
+        [0.1, 0.2, 0.3, 0.4],
+        [[0.7, 0.1, 0.1, 0.1], [0.1, 0.6, 0.2, 0.1], [0.2, 0.2, 0.5, 0.1], [0.1, 0.3, 0.2, 0.4]],
+        [[0.9, 0.1], [0.2, 0.8], [0.6, 0.4], [0.5, 0.5]],
+        [1, 1, 0, 1, 1],
+    ),
 }
 PUBLIC_MORE_SYMBOLS: Public = {
     Text("ein Modell mit drei Symbolen", "a model with three symbols"): Case(
         [0.5, 0.5], _practice.A, [[0.6, 0.3, 0.1], [0.1, 0.4, 0.5]], [0, 2, 1]
-    )
+    ),
+    Text(
+        "ein Modell mit fünf Symbolen, von denen nur drei vorkommen",
+        "a model with five symbols, only three of which occur",
+    ): Case(
+        [0.5, 0.5],
+        _practice.A,
+        [[0.4, 0.3, 0.1, 0.15, 0.05], [0.1, 0.1, 0.2, 0.25, 0.35]],
+        [0, 4, 3, 4],
+    ),
 }
 PUBLIC_ONE_DAY: Public = {
     Text("eine Reihe aus nur einem Tag", "a series of just one day"): like(
@@ -105,6 +128,6 @@ PUBLIC_ZEROS: Public = {
 }
 PUBLIC_TINY: Public = {
     Text("ein Modell mit winzigen Wahrscheinlichkeiten", "a model with tiny probabilities"): Case(
-        [0.5, 0.5], _practice.A, [[0.999999, 1e-6], [0.999996, 4e-6]], [1, 1, 1, 1]
+        [0.5, 0.5], _practice.A, [[1 - 1e-11, 1e-11], [1 - 4e-11, 4e-11]], [1, 1, 1, 1, 1, 1]
     )
 }

@@ -1,5 +1,8 @@
 """The sum of alpha times beta, and whether it is the same on every day."""
 
+import math
+from itertools import chain, repeat
+
 import numpy as np
 
 from grader.checks import About, Student, Text, after, cases, expect
@@ -18,21 +21,23 @@ ABOUT = About(
 
 
 class Tables:
-    """Alpha and beta with rounding errors, and with some days of beta off by a factor."""
+    """Alpha and beta with rounding errors of a known size, and some days off by a factor."""
 
-    def __init__(self, case: Case, off: dict[int, float] | None = None, noise: float = 4e-15):
-        self.alpha = case.alpha
-        self.beta = case.beta * (1 + noise * (np.arange(len(case.beta)) % 3))[:, None]
+    def __init__(self, case: Case, off: dict[int, float] | None = None, noise: float = 8e-15):
+        totals = np.array(list(map(math.fsum, case.alpha * case.beta)))
+        factors = totals[0] / totals * (1 + noise * (np.arange(len(totals)) % 2))
+        self.alpha, self.beta = case.alpha, case.beta * factors[:, None]
         for day, factor in (off or {}).items():
             self.beta[day] *= factor
         self.result = np.vecdot(self.alpha, self.beta), not off
 
 
-def both_ways(public: Public, *corruptions: dict[int, float]) -> Public:
+def spoilt(public: Public, *corruptions: list[dict[int, float]]) -> Public:
+    """Each case as it is, and with each of the corruptions in its own list."""
     tables = {}
-    for about, case in public.items():
+    for (about, case), own in zip(public.items(), chain(corruptions, repeat([])), strict=False):
         tables[about] = Tables(case)
-        for off in corruptions if len(case.obs) > 1 else []:
+        for off in own:
             days = ", ".join(f"beta[{day}] *= {factor}" for day, factor in off.items())
             tables[Text(f"{about.de} mit {days}", f"{about.en} with {days}")] = Tables(case, off)
     return tables
@@ -48,18 +53,27 @@ ORDINARY = [
 GENERAL = [
     *map(Tables, models.MORE_STATES + models.ONE_DAY + models.ZEROS),
     Tables(models.MORE_STATES[0], {3: 1.05}),
-    Tables(models.ZEROS[0], {1: 0}),
 ]
 TINY = [
     Tables(models.RARE[0], {4: 0.985}),
     Tables(models.LONG[0]),
     Tables(models.LONG[0], {97: 1.1}),
 ]
-PUBLIC = both_ways(models.PUBLIC_ORDINARY, {1: 1.02}, {-1: 0.98}, {0: 0.98}, {1: 1.1, 2: 0.9})
-PUBLIC_GENERAL = both_ways(
-    models.PUBLIC_MORE_STATES | models.PUBLIC_ONE_DAY | models.PUBLIC_ZEROS, {2: 0.9}
+PUBLIC = spoilt(
+    models.PUBLIC_ORDINARY,
+    [{1: 1.015}, {-1: 0.985}],
+    [{0: 0.985}, {1: 1.05, 3: 0.95}],
+    [{-1: 1.015}],
+    [{6: 0.985}],
+) | {
+    Text("Tabellen ohne Rundungsfehler", "tables without rounding errors"): Tables(
+        Case([0.5, 0.5], [[0.5, 0.5], [0.25, 0.75]], [[0.75, 0.25], [0.5, 0.5]], [1, 1]), noise=0
+    )
+}
+PUBLIC_GENERAL = spoilt(
+    models.PUBLIC_MORE_STATES | models.PUBLIC_ONE_DAY | models.PUBLIC_ZEROS, [{2: 1.05}]
 )
-PUBLIC_TINY = both_ways(models.PUBLIC_TINY, {1: 1.1})
+PUBLIC_TINY = spoilt(models.PUBLIC_TINY, [{4: 0.985}])
 
 
 @cases(ORDINARY, PUBLIC)

@@ -8,7 +8,8 @@ from types import CodeType, ModuleType
 from typing import Any
 
 from grader.runner.child.statements import bound_names, modified_names
-from grader.runner.wire import Answer, Load
+from grader.runner.wire import Answer, Load, plain
+from grader.student.forms import Form
 
 
 class Answers:
@@ -17,8 +18,8 @@ class Answers:
         self.namespace = namespace
         self.latest: dict[str, Any] = {}
         self.places: dict[str, tuple[int, int, int]] = {}
-        self.mentions: defaultdict[str, set[str]] = defaultdict(set)  # where each name was bound
-        self.tools: dict[str, Any] = {}  # the last function or module under each name
+        self.mentions: defaultdict[str, set[str]] = defaultdict(set)  # by the statements binding it
+        self.functions_and_modules: dict[str, Any] = {}  # the last one under each name
         self.used: dict[str, dict[str, Any]] = {}  # what each function reached as its cell ended
         self.modified: dict[str, int] = {}  # the last cell that may have changed a name in place
 
@@ -31,9 +32,9 @@ class Answers:
             value = self.namespace.get(name)
             if name in bound or name in self.load.values:
                 self.mentions[name] |= _names_in(code)
-            if _is_tool(value):
-                self.tools[name] = value
-        for name in self.load.functions + self.load.values:
+            if _is_function_or_module(value):
+                self.functions_and_modules[name] = value
+        for name in [*self.load.functions, *self.load.values]:
             value = self.namespace.get(name)
             if value is not self.latest.get(name) and self._is_answer(name, value):
                 self.latest[name] = value
@@ -42,29 +43,41 @@ class Answers:
     def end_cell(self, cell: int) -> None:
         for name in self.load.functions:
             if name in self.places and self.places[name][0] == cell:
-                used, waiting = {}, [name]
-                while waiting:
-                    other = waiting.pop()
-                    used[other] = self.namespace.get(other)
-                    waiting += self.mentions[other] - used.keys()
-                self.used[name] = used
+                self.used[name] = {other: self.namespace.get(other) for other in self.reach(name)}
+
+    def reach(self, name: str) -> set[str]:
+        """The name, and all that it draws on, directly or through other names."""
+        reached, waiting = set(), [name]
+        while waiting:
+            reached.add(other := waiting.pop())
+            waiting += self.mentions[other] - reached
+        return reached
 
     def _is_answer(self, name: str, value: Any) -> bool:
+        """A value that cannot be read as an answer counts only until there is one that can."""
         if name in self.load.functions:
             return callable(value)
-        if isinstance(self.latest.get(name), dict) and not isinstance(value, dict):
-            return False  # the name was reused for a scratch calculation
-        return not callable(value) and not _is_blank(value)
+        if callable(value) or _is_blank(value):
+            return False
+        return self._is_readable(name, value) or not self._is_readable(name, self.latest.get(name))
+
+    def _is_readable(self, name: str, value: Any) -> bool:
+        try:
+            return Form.from_data(*self.load.values[name]).is_answer(plain(value))
+        except Exception:
+            return False
 
     def restore(self) -> None:
-        """Undo `sum = 0` and `f = f(x)`, where the notebook calls that name."""
+        """Put back the answers, and any function or module that is overwritten but still used."""
         source = "\n".join(self.load.cells)
-        for name in self.namespace.keys() | self.tools:
-            tool = self.tools.get(name, vars(builtins).get(name))
-            if _is_tool(tool) and not _is_tool(self.namespace.get(name)):
-                use = r"\." if isinstance(tool, ModuleType) else r"\("
+        for name in self.namespace.keys() | self.functions_and_modules:
+            earlier = self.functions_and_modules.get(name, vars(builtins).get(name))
+            if _is_function_or_module(earlier) and not _is_function_or_module(
+                self.namespace.get(name)
+            ):
+                use = r"\." if isinstance(earlier, ModuleType) else r"\("
                 if re.search(rf"(?<![\w.]){re.escape(name)}{use}", source):
-                    self.namespace[name] = tool
+                    self.namespace[name] = earlier
         self.namespace.update(self.latest)
 
     def uses(self, name: str, own: set[str]) -> list[str]:
@@ -89,7 +102,7 @@ class Answers:
         )
 
 
-def _is_tool(value: Any) -> bool:
+def _is_function_or_module(value: Any) -> bool:
     return callable(value) or isinstance(value, ModuleType)
 
 

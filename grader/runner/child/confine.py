@@ -51,17 +51,19 @@ def confine_template(secrets: list[Path], memory_mb: int) -> seccomp.SyscallFilt
         (resource.RLIMIT_CORE, 0),
     ]:
         _lower(limit, value)
-    rest = seccomp.SyscallFilter(seccomp.ALLOW)
+    child_filter = seccomp.SyscallFilter(seccomp.ALLOW)
     for call in [*_TEMPLATE_ONLY.split(), "seccomp", "prctl"]:
-        rest.add_rule(_DENY, call)
-    rest.add_rule(_DENY, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
-    rest.add_rule(_DENY, "prlimit64", seccomp.Arg(2, seccomp.NE, 0))  # root could raise its limits
-    return rest
+        child_filter.add_rule(_DENY, call)
+    child_filter.add_rule(_DENY, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
+    child_filter.add_rule(
+        _DENY, "prlimit64", seccomp.Arg(2, seccomp.NE, 0)
+    )  # root could raise its limits
+    return child_filter
 
 
-def confine_child(rest: seccomp.SyscallFilter, cpu_seconds: int) -> None:
+def confine_child(child_filter: seccomp.SyscallFilter, cpu_seconds: int) -> None:
     _lower(resource.RLIMIT_CPU, cpu_seconds)  # in case the watchdog has died
-    rest.load()
+    child_filter.load()
 
 
 def _lower(limit: int, value: int) -> None:

@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 
 
 class StandIn:
-    uses = 0
+    calls = 0
 
     def _accept(self, *args: Any, **keywords: Any) -> "StandIn":
-        StandIn.uses += 1
+        StandIn.calls += 1
         return self
 
     __getattr__ = __call__ = __getitem__ = __setitem__ = _accept

@@ -6,7 +6,9 @@ import ast
 import builtins
 import inspect
 import random
+import re
 import sys
+import warnings
 from collections.abc import Callable
 from functools import cache
 from types import CodeType, ModuleType
@@ -53,7 +55,7 @@ class Session:
         self.namespace = vars(sys.modules["__main__"])
         self.answers = Answers(load, self.namespace)
         self.faults: dict[str, Fault] = {}
-        self.stopped: set[str] = set()  # names in the statements that ran into a limit
+        self.unfinished: dict[str, Fault] = {}  # names in statements that may run elsewhere
         self.fatal = {(fault.cell, fault.line): fault for fault in load.fatal}
         self.pinned: dict[str, Any] = dict.fromkeys(load.banned, _banned)
         self.pinned.update((name, self._borrowed(name)) for name in load.lent)
@@ -65,29 +67,39 @@ class Session:
             self._run_cell(cell)
             self.answers.end_cell(cell)
         self.answers.restore()
+        warnings.simplefilter("ignore")  # as in the self-check, whatever the notebook has set
         own = (self.namespace.keys() - given).union(self.load.functions, self.faults)
-        unfinished = {name for name in self.stopped & own if name not in self.answers.tools}
-        unfinished -= set(self.load.functions)
-        names = self.load.functions + self.load.values
+        data = own - self.answers.functions_and_modules.keys() - set(self.load.functions)
+        names = [*self.load.functions, *self.load.values]
+        unfinished = {name: fault for name, fault in self.unfinished.items() if name in data}
         return Loaded(
             self.answers.describe(own),
-            {name: self.faults[name] for name in names if name in self.faults},
-            [name for name in names if unfinished & {name, *self.answers.uses(name, own)}],
+            {
+                name: fault
+                for name in names
+                if (fault := self.faults.get(name, self.faults.get("*")))
+            },
+            {
+                name: unfinished[other]
+                for name in (names if unfinished else [])
+                for other in sorted(self.answers.reach(name) & unfinished.keys())
+            },
         )
 
     def _run_cell(self, cell: int) -> None:
         if (cell, 0) in self.fatal:
             return
         self.channel.send(Running(cell, 0))
-        for statement in _statements(self.load.cells[cell]):
+        for statement in statements.split(self.load.cells[cell]):
             if isinstance(statement, statements.Broken):
-                fault = faults.describe(statement.error, {})
+                fault = faults.describe(statement.error, {}, [])
                 fault.cell, fault.line = cell, statement.line
                 self.faults.update(dict.fromkeys(statement.names, fault))
             elif not self._is_left_out(cell, statement):
                 failure = self.fatal.get((cell, statement.lineno)) or self._run(cell, statement)
-                if (cell, statement.lineno) in self.fatal:
-                    self.stopped |= {n.id for n in ast.walk(statement) if isinstance(n, ast.Name)}
+                if failure and (failure.kind.ends_process or failure.kind.may_run_elsewhere):
+                    names = [node.id for node in ast.walk(statement) if isinstance(node, ast.Name)]
+                    self.unfinished |= dict.fromkeys(names, failure)
                 if failure:
                     self.faults.update(dict.fromkeys(statements.bound_names(statement), failure))
 
@@ -101,7 +113,7 @@ class Session:
     def _run(self, cell: int, statement: ast.stmt) -> Fault | None:
         if cell and not statements.runs_nothing(statement):
             self.channel.send(Running(cell, statement.lineno))
-        code, uses = None, StandIn.uses
+        code, plot_calls = None, StandIn.calls
         try:
             self.namespace.update(self.pinned)
             code = _compiled(cell, statement)
@@ -111,7 +123,7 @@ class Session:
 
                 asyncio.run(outcome)
         except BaseException as error:
-            fault = self._describe(error, uses)
+            fault = self._describe(error, plot_calls)
             if isinstance(fault, NeedsMatplotlib) or isinstance(error, MemoryError):
                 raise _StartOver(fault) from None
             if not fault.line:
@@ -123,18 +135,22 @@ class Session:
                 self.answers.note(cell, statement, code)
         return None
 
-    def _describe(self, error: BaseException, uses: int) -> Fault | NeedsMatplotlib:
-        return NeedsMatplotlib() if StandIn.uses > uses else faults.describe(error, self.faults)
+    def _describe(self, error: BaseException, plot_calls: int) -> Fault | NeedsMatplotlib:
+        return (
+            NeedsMatplotlib()
+            if StandIn.calls > plot_calls
+            else faults.describe(error, self.faults, self.load.cells)
+        )
 
     def answer(self, call: Call) -> Returned | Fault | NeedsMatplotlib:
-        uses = StandIn.uses
+        plot_calls = StandIn.calls
         try:
             value = self.answers.latest[call.name]
             if call.args is not None:
                 value = value(*call.args, **call.keywords)
             return Returned(wire.plain(value))
         except BaseException as error:
-            return self._describe(error, uses)
+            return self._describe(error, plot_calls)
 
     def _borrowed(self, name: str) -> Callable[..., Any]:
         """A function that the reference answers from the other end of the pipe."""
@@ -147,11 +163,6 @@ class Session:
             return tuple(reply.value) if isinstance(reply.value, list) else reply.value
 
         return borrowed
-
-
-@cache
-def _statements(source: str) -> list[ast.stmt | statements.Broken]:
-    return list(statements.split(source))
 
 
 @cache
@@ -178,8 +189,8 @@ def serve(channel: Channel) -> None:
         if isinstance(request, Load):
             if session:
                 session.namespace.clear()
-            random.seed(0)  # a guess drawn by lot gets the same marks in every run
-            if any("np.random" in cell or "numpy.random" in cell for cell in request.cells):
+            random.seed(0)  # so that a random answer scores the same in every run
+            if any(re.search("rand|pylab", cell) for cell in request.cells):  # it is slow to import
                 np.random.seed(0)
             session = Session(channel, request)
             try:

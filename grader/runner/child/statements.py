@@ -2,17 +2,24 @@
 
 import ast
 import re
+from bisect import bisect
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
-# These magics run their body as Python. Any other cell magic holds another language.
-_PYTHON_CELL_MAGIC = re.compile(r"\A(\s*)%%(?:time|timeit|capture|prun)\b.*")
-_PYTHON_LINE_MAGIC = re.compile(r"^([ \t]*)%time[ \t]+(?=\S)", re.MULTILINE)
+# Magics that bear on the notebook's names, as plain Python. All others do nothing.
+_MAGICS = {
+    r"\A(\s*)%%(?:time|capture|prun)\b.*": r"\1",
+    r"^([ \t]*(?:[\w, ]+=[ \t]*)?)%time[ \t]+(?=\S)": r"\1",
+    r"^%pylab\b.*": "import numpy; from pylab import *; from numpy import *",
+    # A script that was handed in has taken the place of its %run. Any other fails as an import.
+    r"^%run\b.*?(\w+)\.(?:i?py|ipynb)\b.*": r"from \1 import *",
+}
 _STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _BINDS = re.compile(r"^[ \t]*(?:(?:def|class)\s+(\w+)|(\w+)\s*=)", re.MULTILINE)
-_LONGEST_RUN = 200  # of unindented lines within one statement, such as a long string
 _ipython = TransformerManager()
 
 
@@ -25,58 +32,49 @@ class Broken:
     names: list[str]
 
 
-def split(source: str) -> Iterator[ast.stmt | Broken]:
-    if magic := _PYTHON_CELL_MAGIC.match(source):
-        source = magic[1] + source[magic.end() :]
-    try:
-        yield from _parse(source)
-    except SyntaxError:
-        yield from _salvage(source.split("\n"))
-
-
-def _parse(source: str) -> list[ast.stmt]:
-    try:
-        return ast.parse(source).body
-    except (SyntaxError, ValueError):
-        source = _PYTHON_LINE_MAGIC.sub(r"\1", source)
+@cache
+def split(source: str) -> list[ast.stmt | Broken]:
+    with suppress(SyntaxError, ValueError):
+        return list(ast.parse(source).body)
+    for magic, python in _MAGICS.items():
+        source = re.sub(magic, python, source, flags=re.MULTILINE)
     # IPython drops blank lines at the top, which would shift every line number.
     blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
-    try:
-        return ast.parse("\n" * blank_lines + _ipython.transform_cell(source)).body
-    except (ValueError, RuntimeError) as error:
-        raise SyntaxError(str(error)) from error
+    with suppress(SyntaxError, ValueError, RuntimeError):
+        source = "\n" * blank_lines + _ipython.transform_cell(source)
+    return list(_salvage(source.split("\n")))
 
 
 def _salvage(lines: list[str]) -> Iterator[ast.stmt | Broken]:
-    """From each unindented line, take the shortest run of lines that parses."""
-    ends = [n for n, line in enumerate(lines) if n and _STARTS_STATEMENT.match(line)]
-    ends.append(len(lines))
-    start = 0
-    while start < len(lines):
-        candidates = [end for end in ends if end > start][:_LONGEST_RUN]
-        errors = []
-        for end in candidates:
-            try:
-                statements = _parse("\n" * start + "\n".join(lines[start:end]))
-            except SyntaxError as error:
-                errors.append(error)
-                if error.lineno and start < error.lineno < candidates[0] and _is_final(error):
-                    break
-            else:
-                yield from statements
-                errors.clear()
-                break
-        if errors:
-            end = candidates[0]
-            bound = _BINDS.search("\n".join(lines[start:end]))
-            line = min(errors[0].lineno or start + 1, end)
-            yield Broken(errors[0], line, [bound[1] or bound[2]] if bound else [])
-        start = end
-
-
-def _is_final(error: SyntaxError) -> bool:
-    """Whether more lines cannot mend it, as they can an open bracket or string."""
-    return not re.search("never closed|triple-quoted|EOF", error.msg)
+    """Cut out the unindented statement around each syntax error, and parse what is left."""
+    starts = [
+        n
+        for n, line in enumerate(lines)
+        if not n or (_STARTS_STATEMENT.match(line) and not lines[n - 1].startswith("@"))
+    ] + [len(lines)]
+    pieces: list[range | Broken] = [range(len(lines))]
+    while pieces:
+        if isinstance(piece := pieces.pop(), Broken):
+            yield piece
+            continue
+        try:
+            yield from ast.parse(
+                "\n" * piece.start + "\n".join(lines[piece.start : piece.stop])
+            ).body
+        except (SyntaxError, ValueError) as raised:
+            error = raised if isinstance(raised, SyntaxError) else SyntaxError(str(raised))
+            line = min(max(error.lineno or 0, piece.start + 1), piece.stop)
+            after = bisect(starts, line - 1)
+            first, end = starts[after - 1], starts[after]
+            if "indented block" in error.msg and first == line - 1 > piece.start:
+                pieces += [
+                    range(first, piece.stop),
+                    range(piece.start, first),
+                ]  # it is the one above
+                continue
+            bound = _BINDS.search("\n".join(lines[first:end]))
+            broken = Broken(error, line, [bound[1] or bound[2]] if bound else [])
+            pieces += [range(end, piece.stop), broken, range(piece.start, first)]
 
 
 def bound_names(statement: ast.stmt) -> list[str]:
