@@ -80,7 +80,8 @@ def submission(seed):
 
     def work_on(notebook):
         for cell, outputs in zip(notebook["cells"], stored_outputs(), strict=True):
-            if outputs and not is_blank:
+            is_tick = "lab.check" in cell["source"] and (mistakes or None in answers.values())
+            if outputs and not is_blank and not is_tick:
                 cell["outputs"] = outputs
         notebook["cells"] += map(code_cell, own)
 

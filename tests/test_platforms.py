@@ -13,6 +13,7 @@ from classroom import (
     RIGHT,
     TRANSPOSED,
     grade,
+    grade_files,
     write,
     zipped,
 )

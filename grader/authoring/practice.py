@@ -17,7 +17,6 @@ from grader.common.errors import Refusal
 from grader.common.words import words_in
 from grader.definition.cells import HELPERS_BEGIN, HELPERS_END
 from grader.definition.lab import Item, Lab
-from grader.runner.wire import encode
 
 _STUDENT = Path(__file__).parents[1] / "student"
 _SECTIONS = ("mismatch", "wanted", "form", "check")
@@ -103,7 +102,7 @@ def _public_calls(item: Item, lab: Lab, language: str) -> list[tuple[str, list[A
     for trial in [trial for check in item.checks for trial in check.public]:
         for call in [c for c in trial.calls(lab.master.reference) if c.name == item.id]:
             about = trial.about[language] if trial.about else ""
-            calls.setdefault(encode(call), (about, call.args or []))
+            calls.setdefault(call.key, (about, call.args or []))
     return list(calls.values())
 
 

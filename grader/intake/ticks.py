@@ -9,6 +9,7 @@ import msgspec
 from grader.definition.lab import Lab
 
 _CALL = re.compile(r"""^[^#\n]*?\blab\.check(?:_all\(|\(\s*["'](\w+))""", re.MULTILINE)
+_NAMED = re.compile(r"^✓ (?:\d+\. (.+): |\w+! (\w+) )", re.MULTILINE)
 _LONGEST_OUTPUT = 10 << 20
 
 
@@ -28,8 +29,7 @@ def ticked_items(source: str, outputs: msgspec.Raw, lab: Lab) -> set[str]:
     # The line for a concept item does not name it, so there the order of the calls must tell.
     pairs = zip(calls, lines, strict=True) if len(calls) == len(lines) else ()
     ticked = {item for item, line in pairs if item and line.startswith("✓")}
-    for item in lab.items:
-        titles = "|".join(map(re.escape, [item.rubric.title.de, item.rubric.title.en]))
-        if re.search(rf"^✓ (\d+\. ({titles}):|\w+! {item.id} )", text, re.MULTILINE):
-            ticked.add(item.id)
+    for title, name in _NAMED.findall(text):
+        titled = (i.id for i in lab.items if title in (i.rubric.title.de, i.rubric.title.en))
+        ticked.update(titled if title else [name])
     return ticked

@@ -9,7 +9,7 @@ import pytest
 from grader.definition.checks import Check, Failed, Trial
 from grader.definition.lab import Item
 from grader.runner.kernel import Kernel, Reply, Scope
-from grader.runner.wire import Call, Fault, FaultKind, Loaded, Returned, encode
+from grader.runner.wire import Call, Fault, FaultKind, Loaded, Returned
 
 Exchanges = dict[bytes, tuple[Call, Reply]]
 
@@ -35,7 +35,7 @@ class Proxy:
         return self._ask(Call(name, None))
 
     def _ask(self, call: Call) -> Any:
-        self.last_call, key = call, encode(call)
+        self.last_call, key = call, call.key
         if key not in self.exchanges:
             self.exchanges[key] = call, self.never_returns or self._kernel.call(call)
         reply = self.exchanges[key][1]

@@ -19,7 +19,7 @@ class Lender:
 
     def __call__(self, call: Call) -> Reply:
         self.borrowed.add(call.name)
-        if (key := encode(call)) in self.replies:
+        if (key := call.key) in self.replies:
             return self.replies[key]
         reply = self.reference.call(call)
         if not isinstance(reply, Returned):

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Mapping, MappingView
 from decimal import Decimal
 from enum import StrEnum, auto
+from functools import cached_property
 from numbers import Real
 from typing import IO, Annotated, Any, Literal
 
@@ -94,10 +95,15 @@ class Loaded(Message):
     incomplete: dict[str, Fault]  # for names that draw on a statement that could not run here
 
 
-class Call(Message):
+class Call(Message, dict=True):
     name: str
     args: list[Any] | None  # None asks for the value itself
     keywords: dict[str, Any] = msgspec.field(default_factory=dict)
+
+    @cached_property
+    def key(self) -> bytes:
+        """Its encoding, which is the same for equal calls."""
+        return encode(self)
 
 
 class Returned(Message):
@@ -221,7 +227,7 @@ class Channel:
         self.outgoing = outgoing
 
     def send(self, message: Message) -> None:
-        data = encode(message)
+        data = message.key if isinstance(message, Call) else encode(message)
         try:
             self.outgoing.write(len(data).to_bytes(4) + data)
             self.outgoing.flush()

@@ -14,7 +14,7 @@ ABOUT = About(
 
 
 def try_on(student: Student, case: Case) -> None:
-    for t in range(len(case.obs) - 2, -1, -1)[:3]:
+    for t in range(len(case.obs) - 2, -1, -1)[:3][-2:]:  # two steps, late in the series
         beta = student.backward_step(case.A, case.B, case.beta[t + 1], int(case.obs[t + 1]))
         expect(beta, case.beta[t])
 

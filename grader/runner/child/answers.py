@@ -59,7 +59,8 @@ class Answers:
             return callable(value)
         if callable(value) or _is_blank(value):
             return False
-        return self._is_readable(name, value) or not self._is_readable(name, self.latest.get(name))
+        has_answer = name in self.latest and self._is_readable(name, self.latest[name])
+        return not has_answer or self._is_readable(name, value)
 
     def _is_readable(self, name: str, value: Any) -> bool:
         try:

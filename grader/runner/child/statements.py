@@ -80,6 +80,9 @@ def _salvage(lines: list[str]) -> Iterator[ast.stmt | Broken]:
 def bound_names(statement: ast.stmt) -> list[str]:
     if isinstance(statement, ast.FunctionDef | ast.ClassDef):
         return [statement.name]
+    match statement:
+        case ast.Assign([ast.Name(name)]):  # the usual case, without a walk
+            return [name]
     names = []
     for node in ast.walk(statement):
         if isinstance(node, ast.alias):
