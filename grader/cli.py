@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -45,23 +44,26 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=_EXISTING)
-@click.option("--out", metavar="DIR", required=True, type=_FOLDER, help="Where the results go.")
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=_EXISTING)
+@click.option("--out", metavar="DIR", required=True, type=_FOLDER, help="The course's results.")
 @click.option("--platform", type=click.Choice(_PLATFORMS), help="Default: told from the names.")
 @click.option("--roster", type=_FILE, help="Class list, Moodle worksheet or Canvas gradebook.")
-@click.option("--overrides", type=_FILE, help="Table of student, item, points, comment.")
-@click.option("--rubric", type=_FILE, help="Other points or limits.")
+@click.option("--overrides", type=_FILE, multiple=True, help="Table of decisions; repeatable.")
+@click.option("--rubric", type=_FILE, help="Other points, limits or course rules.")
+@click.option("--uploaded", is_flag=True, help="Mark the last run's upload files as uploaded.")
 @click.option("--jobs", metavar="N", type=click.IntRange(1), help="Default: one for each core.")
 @click.option("--show-keys", is_flag=True, help="Put solutions and explanations in the feedback.")
 @click.option("--no-sandbox", is_flag=True, help="Run student code with your own rights.")
 @_lab_option
-def grade(lab: Path | None, rubric: Path | None, no_sandbox: bool, **options: Any) -> None:
-    """Grade notebooks, folders, zips or a platform's download."""
+def grade(no_sandbox: bool, **options: Any) -> None:
+    """Add notebooks, folders, zips or a platform's download to the results.
+
+    Without a PATH, bring the results up to date.
+    """
     from grader import grading
     from grader.runner.launch import Sandbox
 
-    sandbox = Sandbox.OFF if no_sandbox else Sandbox.REQUIRED
-    request = grading.Request(_load(lab, rubric), sandbox=sandbox, **options)
+    request = grading.Request(sandbox=Sandbox.OFF if no_sandbox else Sandbox.REQUIRED, **options)
     sys.exit(0 if grading.grade(request) else 1)
 
 
@@ -72,17 +74,13 @@ def demo(lab: Path | None, out: Path) -> None:
     """Invent a small class and grade it."""
     from grader import grading
     from grader.authoring.demo import demo_class
+    from grader.authoring.files import write_new
     from grader.runner.launch import Sandbox
 
-    notebooks = demo_class(loaded := _load(lab))
-    copies = {f"submissions/{name}": data for name, data in notebooks.items()}
-    with tempfile.TemporaryDirectory() as folder:
-        for name, data in notebooks.items():
-            Path(folder, name).write_bytes(data)
-        request = grading.Request(
-            loaded, [Path(folder)], out, Sandbox.IF_POSSIBLE, also_write=copies
-        )
-        sys.exit(0 if grading.grade(request) else 1)
+    notebooks, folder = demo_class(_load(lab)), out / "submissions"
+    write_new({folder / name: data for name, data in notebooks.items()})
+    request = grading.Request([folder], out, Sandbox.IF_POSSIBLE, lab)
+    sys.exit(0 if grading.grade(request) else 1)
 
 
 @main.command()
@@ -128,10 +126,10 @@ def release(lab: Path | None, folder: Path, audience: str, lang: str | None) -> 
     click.echo(f"Hand out: {', '.join(map(str, handouts))}")
 
 
-def _load(folder: Path | None, rubric: Path | None = None) -> "Lab":
+def _load(folder: Path | None) -> "Lab":
     from grader.definition.lab import Lab
 
-    return Lab.load(folder, rubric)
+    return Lab.load(folder)
 
 
 def _lab_here() -> Path | None:

@@ -1,139 +1,175 @@
-"""One run of `grade`, from the files that were handed in to the results folder."""
+"""One run of `grade`: adds hand-ins and decisions to the record, and writes the results."""
 
-import os
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 import click
-import msgspec
+from msgspec.structs import replace
 
 from grader.common.errors import Refusal
 from grader.common.words import printable
-from grader.course.decisions import current_overrides
-from grader.course.folder import RESULTS, earlier_sheet, replace_files
-from grader.course.grades import grade_class
+from grader.course import inputs
+from grader.course.batches import Batch, add_batch, add_worksheet
+from grader.course.deciding import decide
+from grader.course.decisions import Merge, merge, shown
+from grader.course.grades import Grades, enrol
+from grader.course.migration import migrate
+from grader.course.overrides import Students, read_overrides
+from grader.course.publishing import Published, publish
+from grader.course.staleness import Conditions
+from grader.course.store import locked, now, read_record
 from grader.definition.lab import Lab
 from grader.intake.hand_in import open_hand_in
-from grader.intake.roster import Roster, Student, Upload
-from grader.intake.students import Submission
 from grader.marking.workers import mark_all
-from grader.outputs.pages import feedback_page, feedback_text, report_page
-from grader.outputs.summary import ignored_notebooks, summary
-from grader.outputs.tables import as_csv, as_xlsx, grade_table
-from grader.platforms.base import Graded, Platform
-from grader.platforms.find import find_class, read_roster
+from grader.outputs.pages import feedback_text
+from grader.outputs.summary import counted, ignored_notebooks, listed, summary
+from grader.platforms.base import Platform
+from grader.platforms.find import Found, find_class, platform_for
 from grader.records.hand_ins import HandIn
 from grader.records.marks import Marks, Status
+from grader.records.record import Record
 from grader.records.results import Gradesheet
 from grader.runner.launch import Sandbox
 
 
 @dataclass(frozen=True)
 class Request:
-    lab: Lab
     paths: Sequence[Path]
     out: Path
     sandbox: Sandbox
-    jobs: int | None = None
-    platform: str | None = None
+    lab: Path | None = None
+    rubric: Path | None = None
     roster: Path | None = None
-    overrides: Path | None = None
+    overrides: Sequence[Path] = ()
+    platform: str | None = None
+    jobs: int | None = None
     show_keys: bool = False
-    also_write: dict[str, bytes] = field(default_factory=dict)
+    uploaded: bool = False
 
     @property
     def own_files(self) -> list[Path]:
         """The instructor's, and so nobody's hand-in."""
-        own = self.out, self.roster, self.overrides, self.lab.rubric_path, self.lab.folder
+        own = self.out, self.lab, self.rubric, self.roster, *self.overrides
         return [path.resolve() for path in own if path]
 
 
 def grade(request: Request) -> bool:
     """Returns whether the grader itself made no error."""
-    lab, out = request.lab, request.out
-    _check_out(out, request.paths)
-    found = find_class(lab, request.paths, request.own_files, request.platform)
-    platform, submissions = found.platform, found.submissions
-    roster = read_roster(request.roster, platform) if request.roster else Roster([])
-    students = roster.enrol(submissions)
-    earlier = earlier_sheet(out)
-    ids = [student.id for student in students]
-    overrides, remarks = current_overrides(request.overrides, earlier, ids, lab.rubric)
-    click.echo(f"Found: {platform.name}. Submissions: {len(submissions)}.")
-
-    hand_ins = {each.student: open_hand_in(each.files, lab) for each in submissions}
-    ignored = found.ignored + [reason for each in hand_ins.values() for reason in each.ignored]
-    marks = _mark(request, hand_ins)
-    sheet = grade_class(lab, platform.name, students, marks, overrides, request.show_keys)
-    pages = {result.page: feedback_page(result, sheet) for result in sheet.results if result.page}
-    table = _fill_in(roster, students, sheet)
-    upload = table + _send_back(platform, submissions, sheet, earlier, pages, bool(table.files))
-    kept = replace_files(out, pages | _class_files(sheet, upload) | request.also_write)
-
-    if len(sheet.results) == 1:
-        click.echo(feedback_text(sheet.results[0], sheet))
-    moved = [f"Moved a file that was edited or not ours to {path}" for path in kept]
-    click.echo(
-        printable(
-            "\n".join(
-                summary(sheet, earlier, upload, ignored_notebooks(ignored) + remarks + moved, out)
-            )
+    if request.out.resolve() in [path.resolve() for path in request.paths]:
+        raise Refusal(
+            f"The results would lie among the submissions in {request.out}; use another --out."
         )
+    with locked(request.out):
+        time = now()
+        earlier = _open_record(request, time)
+        with inputs.opened_lab(earlier.inputs, request.lab, request.rubric) as lab:
+            return _grade(request, lab, earlier, time)
+
+
+def _grade(request: Request, lab: Lab, earlier: Record, time: datetime) -> bool:
+    found = _find(request, lab, earlier)
+    hand_ins = {each.student: open_hand_in(each.files, lab) for each in found.submissions}
+    batch = add_batch(lab, earlier.entries, found.submissions, hand_ins, time)
+
+    roster = inputs.load_roster(earlier.inputs, found.platform, request.roster)
+    given = inputs.remember(earlier.inputs, lab, request.lab, request.rubric, request.roster)
+    students = enrol(roster, batch.entries)
+    entries = add_worksheet(
+        batch, students if request.roster else [], given.roster != earlier.inputs.roster
     )
-    return not upload.has_failed and all(each.status != Status.ERROR for each in sheet.results)
+
+    directory = Students(students, {decision.student for decision in earlier.decisions})
+    lines = read_overrides(request.overrides, directory, lab.rubric, time)
+    merged = merge(earlier.decisions, request.overrides, lines, lab.rubric)
+
+    conditions = Conditions(lab, is_confined=request.sandbox != Sandbox.OFF)
+    due = conditions.due(entries, batch.given)
+    click.echo(f"Found: {found.platform.name}. Submissions: {len(hand_ins)}. To run: {len(due)}.")
+    record = replace(
+        earlier,
+        inputs=given,
+        platform=found.platform.key,
+        show_keys=request.show_keys,
+        entries=conditions.enter(entries, _mark(request, lab, due)),
+        decisions=merged.kept,
+        uploaded=earlier.offered if request.uploaded else earlier.uploaded,
+    )
+    grades = Grades(lab, decide(lab, record, students, merged.new), students)
+    published = publish(request.out, grades, roster, found.platform)
+
+    ignored = found.ignored + [reason for each in hand_ins.values() for reason in each.ignored]
+    remarks = ignored_notebooks(ignored) + _remarks(request, grades, batch, merged, published)
+    said = summary(published.sheet, earlier.offered, published.upload, remarks, request.out)
+    click.echo(printable("\n".join([*_sole_feedback(published.sheet, batch), *said])))
+    results = published.sheet.results
+    return not published.upload.has_failed and all(each.status != Status.ERROR for each in results)
 
 
-def _check_out(out: Path, paths: Sequence[Path]) -> None:
-    if out.resolve() in [path.resolve() for path in paths]:
-        raise Refusal(f"The results would lie among the submissions in {out}; use another --out.")
-    existing = next(path for path in (out.resolve(), *out.resolve().parents) if path.exists())
-    if not existing.is_dir() or not os.access(existing, os.W_OK):
-        raise Refusal(f"The results cannot be written to {out}; use another --out.")
+def _open_record(request: Request, time: datetime) -> Record:
+    stored = read_record(request.out)
+    if isinstance(stored, Gradesheet):
+        return migrate(stored, Lab.load(request.lab, request.rubric), time)
+    if not stored and (request.uploaded or not request.paths):
+        raise Refusal(f"{request.out} holds no results yet; give the submissions as a PATH first.")
+    return stored or Record()
 
 
-def _mark(request: Request, hand_ins: Mapping[str, HandIn]) -> dict[str, Marks]:
+def _find(request: Request, lab: Lab, earlier: Record) -> Found:
+    """The submissions, with the platform of the whole course."""
+    known = platform_for(earlier.platform, lab)
+    if not request.paths:
+        return Found(known, [], [])
+    excluded = [*request.own_files, lab.folder]
+    found = find_class(lab, request.paths, excluded, request.platform)
+    if found.platform.key == Platform.key:
+        return Found(known, found.submissions, found.ignored)
+    if known.key not in (Platform.key, found.platform.key):
+        raise Refusal(
+            f"{request.out} holds a {known.name}, but this looks like a {found.platform.name}. "
+            "Use another --out, or say --platform."
+        )
+    return found
+
+
+def _mark(request: Request, lab: Lab, hand_ins: Mapping[str, HandIn]) -> dict[str, Marks]:
     secrets = [*request.paths, *request.own_files]
-    marked = mark_all(request.lab, hand_ins, request.sandbox, secrets, request.jobs)
-    shown: dict[str, Any] = {"file": sys.stderr, "hidden": not sys.stderr.isatty()}
-    progress = click.progressbar(marked, len(hand_ins), "Grading", show_pos=True, **shown)
+    marked = mark_all(lab, hand_ins, request.sandbox, secrets, request.jobs)
+    options: dict[str, Any] = {"file": sys.stderr, "hidden": not (sys.stderr.isatty() and hand_ins)}
+    progress = click.progressbar(marked, len(hand_ins), "Grading", show_pos=True, **options)
     with closing(marked), progress:
         return dict(progress)
 
 
-def _fill_in(roster: Roster, students: Sequence[Student], sheet: Gradesheet) -> Upload:
-    people = {student.id: student.people for student in students}
-    totals = {p: r.total for r in sheet.results if r.total is not None for p in people[r.student]}
-    return roster.fill_in(totals, sheet.maximum) if totals else Upload()
+def _sole_feedback(sheet: Gradesheet, batch: Batch) -> list[str]:
+    """The page of the one student in a batch of one."""
+    students = [student for student, _ in batch.given] if len(batch.given) == 1 else []
+    return [feedback_text(result, sheet) for result in sheet.results if result.student in students]
 
 
-def _send_back(
-    platform: Platform,
-    submissions: Sequence[Submission],
-    sheet: Gradesheet,
-    earlier: Gradesheet | None,
-    pages: Mapping[str, bytes],
-    has_table: bool,
-) -> Upload:
-    handled = {submission.student: submission for submission in submissions if submission.handle}
-    deducted = {r.student for r in (earlier.results if earlier else []) if r.deductions}
-    graded = [
-        Graded(handled[result.student], result, pages[result.page], result.student in deducted)
-        for result in sheet.results
-        if result.student in handled and (result.items or result.cause)
+def _remarks(
+    request: Request, grades: Grades, batch: Batch, merged: Merge, published: Published
+) -> list[str]:
+    record, given = published.record, {student for student, _ in batch.given}
+    late = sum(result.is_late for result in published.sheet.results)
+    rule = "" if grades.lab.rubric.course.late else " (the rubric has no late rule)"
+    old = [key for key, entry in record.entries.items() if not entry.versions[-1].hand_in]
+    unused = [d for d in published.sheet.decisions or [] if d.student not in grades.students]
+    return [
+        *counted("Students kept from earlier runs", len(record.entries.keys() - given)),
+        *listed("With a new hand-in", batch.replaced),
+        *listed("Given an older hand-in again, which changes nothing", batch.superseded),
+        *counted("Marked by 0.1.0, and not regraded until their files are given", len(old)),
+        *listed("Not in the course", sorted(grades.students.keys() - set(grades.in_course))),
+        *counted(f"Handed in late{rule}", late),
+        *counted("Overrides kept from the last run", len(merged.kept)),
+        *[f"New overrides: {len(merged.new)}."] * bool(request.overrides),
+        *merged.remarks,
+        *(f"Kept, but its student is not here: {shown(decision)}" for decision in unused),
+        *inputs.lab_remarks(record.inputs),
+        *(f"Moved a file that was edited or not ours to {path}" for path in published.moved),
     ]
-    return platform.send_back(graded, sheet, has_table) if graded else Upload()
-
-
-def _class_files(sheet: Gradesheet, upload: Upload) -> dict[str, bytes]:
-    table = grade_table(sheet)
-    return {
-        "grades.csv": as_csv(table),
-        "grades.xlsx": as_xlsx(table),
-        "report.html": report_page(sheet),
-        RESULTS: msgspec.json.format(msgspec.json.encode(sheet), indent=1),
-        **{f"upload/{name}": data for name, data in upload.files.items()},
-    }

@@ -1,4 +1,4 @@
-"""Times the package as its users call it: `python tests/benchmark.py [peer|scale|waits]...`
+"""Times the package as its users call it: `python tests/benchmark.py [peer|scale|record|waits]...`
 
 Every figure is the wall time of a whole process, with confinement on and every output written.
 """
@@ -188,6 +188,20 @@ def scale(folder):
     )
 
 
+def record(folder):
+    """Each step is new to the record, and so is timed five times with other content."""
+    grade(path := make_class(folder / "class", 300), repeats=1)
+    steps = {"a decision": [], "one late notebook": [], "the same download again": []}
+    for n in range(5):
+        write(folder, {"o.csv": f"student,item,points\ns100{n},terms,{n}"})
+        write(folder, {f"late{n}.ipynb": submission(5000 + n)})
+        given = [f"--overrides {folder}/o.csv", folder / f"late{n}.ipynb", path]
+        for times, args in zip(steps.values(), given, strict=True):
+            times.append(command(f"grade {args} --out {path}-out", repeats=1))
+    for step, times in steps.items():
+        yield f"300 in the record: {step}", f"{statistics.median(times):.2f} s"
+
+
 def waits(folder):
     yield "--help", f"{command('--help', 9):.2f} s"
     one = write(folder, {"one.ipynb": invented("de", ["backward/normalised"])}) / "one.ipynb"
@@ -228,8 +242,8 @@ def waits(folder):
 
 if __name__ == "__main__":
     os.environ["PATH"] = os.pathsep.join([str(BIN), *os.get_exec_path()])  # for nbgrader
-    parts = {"peer": peer, "scale": scale, "waits": waits}
+    parts = {"peer": peer, "scale": scale, "record": record, "waits": waits}
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             for what, figure in parts[part](Path(scratch)):
-                print(f"{what:42}{figure}", flush=True)
+                print(f"{what:46}{figure}", flush=True)

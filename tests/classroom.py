@@ -99,7 +99,7 @@ def snapshot(folder):
 
 
 def rubric_with(folder, *edits):
-    text = LAB.rubric_path.read_text("utf-8")
+    text = LAB.rubric_file.data.decode()
     for old, new in edits:
         assert old in text
         text = text.replace(old, new, 1)

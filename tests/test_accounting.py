@@ -49,6 +49,22 @@ def test_student_in_two_batches(tmp_path):
     assert table(run) == expected
 
 
+@pytest.mark.parametrize(
+    ("names", "paths", "flagged"),
+    [
+        (["ada", "bob", "late/ada"], ["."], ["ada", "late"]),
+        (["Ada Lovelace", "lab_lovelace_ada", "bob"], ["."], ["Ada Lovelace", "lab_lovelace_ada"]),
+        (["ada/v1/lab", "ada/v2/lab", "bob/x", "cy/y"], ["ada", "bob", "cy"], ["v1", "v2"]),
+        (["ada/first", "ada/hmm", "bob/x", "cy/y"], ["ada", "bob", "cy"], ["first", "hmm"]),
+        (["team_1_2", "team_2_1", "ada/hmm", "bob/hmm"], ["."], []),
+    ],
+)
+def test_rows_that_may_be_one_person_say_so(tmp_path, names, paths, flagged):
+    write(tmp_path, {f"{name}.ipynb": RIGHT for name in names})
+    found = find_class(LAB, [tmp_path / path for path in paths])
+    assert sorted(each.student for each in found.submissions if each.reasons) == flagged
+
+
 def test_work_is_found_beside_blanks_and_environments(tmp_path):
     old = nbformat.convert(nbformat.reads(RIGHT.decode(), 4), 3)
     files = {

@@ -281,8 +281,8 @@ def test_stray_file_in_a_download_gets_a_row(tmp_path):
 def test_a_new_platform_is_one_class_in_a_list(tmp_path, monkeypatch):
     class Campus(Platform):
         def identify(self, file):
-            return Submission(file.name[1:3]) if file.name.startswith("@") else None
+            return Submission(student=file.name[1:3]) if file.name.startswith("@") else None
 
-    monkeypatch.setattr(find, "PLATFORMS", find.PLATFORMS | {"campus": Campus})
+    monkeypatch.setattr(find, "PLATFORMS", [*find.PLATFORMS, Campus])
     found = find.find_class(LAB, [write(tmp_path, {"@42-lab.ipynb": RIGHT})])
     assert (type(found.platform), found.submissions[0].student) == (Campus, "42")

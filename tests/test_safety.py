@@ -93,7 +93,8 @@ def test_rerun_removes_stale_pages_and_nothing_else(tmp_path):
     out = grade_files(tmp_path, {"ada.ipynb": RIGHT, "bob.ipynb": RIGHT}).out
     write(out, {"feedback/mine.html": "mine", "grades.csv": "edited", "feedback/cy.html": "also"})
     (tmp_path / "in/bob.ipynb").rename(tmp_path / "in/cy.ipynb")
-    run = grade_files(tmp_path, {})
+    write(tmp_path, {"o.csv": "student,item,points\nbob,not_in_course,"})
+    run = grade_files(tmp_path, {}, "--overrides", tmp_path / "o.csv")
     assert sorted(os.listdir(out / "feedback")) == ["ada.html", "cy.html", "mine.html"]
     assert sorted(snapshot(out / "kept").values()) == [b"also", b"edited"]
     assert str(Path("kept", "1", "grades.csv")) in run.said

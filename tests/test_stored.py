@@ -6,10 +6,10 @@ from pathlib import Path
 
 import msgspec
 import pytest
-from classroom import grade, write
+from classroom import Run, grade, write
 from test_nbgrader import NOTEBOOK, exported, nbgrader
 
-from grader.course.folder import earlier_sheet
+from grader.course.store import read_record
 
 STORED = Path(__file__).parent / "stored" / "format1"
 
@@ -28,10 +28,16 @@ def test_new_fields_are_allowed_and_lost_ones_are_not():
     assert lost({"a": [{"b": None}], "c": [1]}, {"a": [{}], "c": []}) == ["$.a[0].b", "$.c"]
 
 
-@pytest.mark.parametrize("folder", [STORED, STORED / "moodle_results"], ids=["plain", "moodle"])
-def test_results_open_whole(folder):
-    stored = json.loads((folder / "results.json").read_bytes())
-    assert lost(stored, json.loads(msgspec.json.encode(earlier_sheet(folder)))) == []
+@pytest.mark.parametrize("name", ["results.json", "moodle_results"])
+def test_results_open_whole(tmp_path, name):
+    if name == "results.json":
+        shutil.copy(STORED / name, tmp_path)
+    else:
+        shutil.copytree(STORED / name, tmp_path, dirs_exist_ok=True)
+    stored = json.loads((tmp_path / "results.json").read_bytes())
+    for _ in range(2):
+        assert "Totals changed since the last run: none." in grade(out=tmp_path).said
+        assert lost(stored, json.loads((tmp_path / "results.json").read_bytes())) == []
 
 
 def test_hand_out_rubric_and_overrides_give_the_same_results(tmp_path):
@@ -57,3 +63,12 @@ def test_nbgrader_course_scores_as_it_did(tmp_path):
     nbgrader(course, "autograde", "smoothing")
     assert exported(course) == {"ada": 85, "blank": 0}
     assert grade(course, out=tmp_path / "out").totals == exported(course) == {"ada": 85, "blank": 0}
+
+
+def test_record_opens_whole(tmp_path):
+    stored = STORED.with_name("format2")
+    shutil.copy(stored / "record.json", tmp_path)
+    record = json.loads((stored / "record.json").read_bytes())
+    assert lost(record, json.loads(msgspec.json.encode(read_record(tmp_path)))) == []
+    run = grade("--overrides", stored / "overrides.csv", out=tmp_path)
+    assert (run.totals, "New overrides: 0" in run.said) == (Run(stored, "").totals, True)

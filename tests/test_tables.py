@@ -4,11 +4,12 @@ import io
 
 import openpyxl
 import pytest
-from classroom import BLANK, LAB, RIGHT, TRANSPOSED, grade_files, rubric_with, write
+from classroom import LAB, RIGHT, TRANSPOSED, grade_files, write
 
 from grader.common.errors import Refusal
-from grader.course.decisions import read_overrides
-from grader.records.results import Override
+from grader.course.decisions import merge
+from grader.course.overrides import Students, read_overrides
+from grader.course.store import now
 
 HEADER = "student,item,points,comment\n"
 CLEAN = HEADER + 'Jörg,backward,7.5,"schön, fast"\n0815,deduction,10,\n'
@@ -28,7 +29,8 @@ def workbook(*rows):
 
 def read(folder, data, name="o.csv"):
     path = write(folder, {name: data}) / name
-    return read_overrides(path, ["Jörg", "0815", "Ada", "ada"], LAB.rubric)
+    lines = read_overrides([path], Students([], ["Jörg", "0815", "Ada", "ada"]), LAB.rubric, now())
+    return [line.decision.row for line in merge([], [path], lines, LAB.rubric).new]
 
 
 SAVED = {
@@ -55,8 +57,8 @@ SAVED = {
 @pytest.mark.parametrize("name", SAVED)
 def test_same_result_however_it_was_saved(tmp_path, name):
     expected = [
-        Override("Jörg", "backward", 7.5, "schön, fast"),
-        Override("0815", "deduction", 10, ""),
+        ("Jörg", "backward", "7.5", "schön, fast"),
+        ("0815", "deduction", "10", ""),
     ]
     assert read(tmp_path, SAVED[name], name) == expected
 
@@ -115,16 +117,13 @@ def test_overrides_win_show_and_survive(tmp_path):
     assert "&lt;b&gt;near" in run.page("bob")
     assert "two days late" in run.page("ada")
 
-    run = grade_files(tmp_path, {"ada.ipynb": BLANK})
-    assert run.totals == {"ada": 0, "bob": 92.5, "cy": 4}
+    run = grade_files(tmp_path, {})
+    assert run.totals == {"ada": 80, "bob": 92.5, "cy": 4}
     assert "Overrides kept from the last run: 3" in run.said
-
-    smaller = rubric_with(tmp_path, ("points: 15", "points: 5"))
-    assert "out of range" in grade_files(tmp_path, {}, "--rubric", smaller, code=2).said
 
     path.write_text(HEADER + "cy,terms,4,on paper")
     run = grade_files(tmp_path, {}, "--overrides", path)
-    assert run.totals == {"ada": 0, "bob": 85, "cy": 4}
+    assert run.totals == {"ada": 100, "bob": 85, "cy": 4}
     assert "Dropped an earlier override" in run.said
     assert "two days late" in run.said
 

@@ -47,6 +47,10 @@ def borderline():
         yield item, wrap + "return exact(*(np.float32(a) if np.ndim(a) > 1 else a for a in args))"
         for most in range(1, 7):
             yield item, wrap + f"return exact(*args) if args[0].shape[1] <= {most} else 0"
+    for digits in range(3, 15):
+        for item, total in [("smoothed_stormy", "joint"), ("filtered_vs_smoothed", "alpha")]:
+            share = f"{total}[:, STORMY] / {total}.sum(axis=1)"
+            yield item, changed(item, share, f"({share}).round({digits})")
     for exponent in range(1, 80):
         tiny = f"1e-{exponent}"
         yield (
@@ -64,6 +68,7 @@ def borderline():
         for verdict in [
             f"np.allclose(totals, totals[0], rtol={rtol}, atol=0)",
             f"np.allclose(totals, totals.mean(), rtol={rtol}, atol=0)",
+            f"abs(totals / totals[0] - 1).mean() < {rtol}",
             f"totals.std() / totals.mean() < {rtol}",
             f"max(totals.tolist()) / min(totals.tolist()) < 1 + {rtol}",
         ]:
@@ -138,6 +143,10 @@ IN_DOUBT = {
     "script_not_handed_in": (answering(backward="%run mine.py"), "package or script mine"),
     "search_lacks_a_package": (flip_by(SEARCH + "flip = found[0]"), "no_tqdm"),
     "search_leaves_a_draft": (flip_by(f"flip = [0]\n{SEARCH}    flip = s"), "no_tqdm"),
+    "defined_again_below": (
+        with_cells(changed("backward", "return beta", "return beta / beta.sum(1)[:, None]")),
+        "earlier definition",
+    ),
     "only_under_timeit": (answering(backward="%%timeit\n" + ANSWERS["backward"]), "%% magic"),
     "int_of_an_array": (
         answering(filtered_vs_smoothed=changed("filtered_vs_smoothed", DAY, OLD_DAY)),

@@ -121,13 +121,13 @@ class Parrot:
 @given(trees(scalars.map(wire.plain) | numeric | opaque))
 def test_no_value_trips_up_checks_or_feedback(value):
     kernel = Parrot(LAB, value)
-    answers = dict.fromkeys(LAB.names, wire.Answer(0, 0, 0, []))
+    answers = dict.fromkeys(LAB.names, wire.Answer(wire.Place(0, 0, 0), [], []))
     for item in LAB.items:
         attempt = Attempt(item, Proxy(kernel, wire.Loaded(answers, {}, {})))
         attempt.run()
         Diagnoser(LAB.master.reference).known_mistake(attempt)
         assert not item.is_code or (
-            attempt.points == 0 and first_failure(LAB, attempt, kernel, "de").text
+            not attempt.held and first_failure(LAB, attempt, kernel, "de").text
         )
 
 

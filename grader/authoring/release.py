@@ -15,6 +15,7 @@ from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
 from grader.authoring.build import HIDDEN, graded_cell, stale_notebooks
+from grader.authoring.files import write_new
 from grader.authoring.stubs import preprocessors
 from grader.common.errors import Refusal
 from grader.definition.cells import grade_id, read_built
@@ -31,7 +32,7 @@ c.GenerateAssignment.preprocessors = preprocessors()
 def release_for_students(lab: Lab, folder: Path, languages: Sequence[str]) -> list[Path]:
     _require_fresh(lab)
     files = {folder / path.name: path.read_bytes() for path in map(lab.handout, languages)}
-    _write_new(files)
+    write_new(files)
     return list(files)
 
 
@@ -48,16 +49,14 @@ def release_for_nbgrader(lab: Lab, folder: Path, language: str) -> Path:
     if others := [path for path in source.parent.glob("*") if path != source and path.is_file()]:
         raise Refusal(f"{others[0]} would be handed out too; move it or choose another folder.")
     files = {source: _course_notebook(lab, language, copy)}
-    for path in [lab.rubric_path, *lab.folder.glob("lab/*"), *lab.folder.glob("solutions/**/*")]:
-        if path.is_file() and "__pycache__" not in path.parts:
-            name = "rubric.yaml" if path == lab.rubric_path else path.relative_to(lab.folder)
-            files[folder / copy / name] = path.read_bytes()
+    own = lab.files | {"rubric.yaml": lab.rubric_file.data}
+    files |= {folder / copy / name: data for name, data in own.items()}
     config = folder / "nbgrader_config.py"
     course = CourseDirectory(root=str(folder.resolve()), assignment_id=lab.name)
     # nbgrader runs `alembic` by name, which only an activated environment has on its PATH.
     os.environ["PATH"] = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     with _removing_new_files_on_failure(folder):
-        _write_new(files | ({} if config.exists() else {config: _CONFIG.encode()}))
+        write_new(files | ({} if config.exists() else {config: _CONFIG.encode()}))
         converter = GenerateAssignment(coursedir=course, preprocessors=preprocessors())
         converter.log = logging.Logger("nbgrader")
         converter.log.addHandler(logged := BufferingHandler(capacity=10_000))
@@ -103,12 +102,3 @@ def _course_notebook(lab: Lab, language: str, lab_folder: str) -> bytes:
             cell["source"] = f"# {remark}\n{graded_cell(grade_id(cell), points, lab_folder)}"
         cells.append(cell)
     return str(nbformat.writes(nbformat.from_dict(notebook | {"cells": cells}))).encode()
-
-
-def _write_new(files: dict[Path, bytes]) -> None:
-    for path, data in files.items():
-        if path.exists() and path.read_bytes() != data:
-            raise Refusal(f"{path} exists and differs; move it away or choose another folder.")
-    for path, data in files.items():
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(data)

@@ -14,6 +14,13 @@ T = TypeVar("T")
 _ENCODINGS = ["utf-8", "windows-1252", "latin-1"]
 
 
+class Document(msgspec.Struct, frozen=True):
+    """A file's content, with the name that messages call it by."""
+
+    name: str
+    data: bytes
+
+
 def decode(data: bytes) -> str:
     """By the byte order mark if there is one, else as UTF-8, else as Windows saves it."""
     return (UnicodeDammit(data, user_encodings=_ENCODINGS).unicode_markup or "") if data else ""

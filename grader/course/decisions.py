@@ -1,86 +1,118 @@
-"""Reads a tutor's decisions."""
+"""The record's decisions: which are in force, and how a table of overrides changes them."""
 
-from collections.abc import Collection, Iterable
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from grader.common.errors import Refusal
-from grader.common.words import printable
+from msgspec.structs import replace
+
+from grader.common.digest import digest
+from grader.course.overrides import Line
 from grader.definition.rubric import Rubric
-from grader.intake.roster import STUDENT, Directory
-from grader.intake.tables import Row, Sheets, fold
-from grader.records.results import Gradesheet, Override
+from grader.records.marks import ItemMarks
+from grader.records.record import CONFIRM, WITHDRAW, Decision, Kind
 
-DEDUCTION = "deduction"
-_DEDUCTIONS = (DEDUCTION, "abzug", "late", "total")
-_REQUIRED = {"student": STUDENT, "item": ("item", "Aufgabe"), "points": ("points", "Punkte")}
-_OPTIONAL = {"comment": ("comment", "comments", "Kommentar")}
+_COMMENT = re.compile(r"""^((?:[^#"']|"[^"]*"|'[^']*')*+)#.*""")
+Decided = dict[str, Decision]  # one student's, by item or kind
 
 
-def current_overrides(
-    path: Path | None, earlier: Gradesheet | None, students: Collection[str], rubric: Rubric
-) -> tuple[list[Override], list[str]]:
-    """The file's decisions, or without a file those of the last run; and what to say of them."""
-    before = earlier.overrides if earlier else []
-    if path:
-        overrides = read_overrides(path, students, rubric)
-        decided = {(override.student, override.item) for override in overrides}
-        return overrides, [f"Overrides applied from {path}: {len(overrides)}."] + [
-            f"Dropped an earlier override that is not in {path}: {_shown(override)}"
-            for override in before
-            if (override.student, override.item) not in decided
-        ]
-    for override in before:
-        if problem := out_of_range(override, rubric):
-            raise Refusal(f"The earlier override {_shown(override)}: {problem} Pass --overrides.")
-    remarks = [f"Overrides kept from the last run: {len(before)}."] if before else []
-    unused = [override for override in before if override.student not in students]
-    return before, remarks + [f"Kept, but its student is not here: {_shown(o)}" for o in unused]
+@dataclass(frozen=True)
+class Merge:
+    """The earlier decisions that stay, and the rows that are new."""
+
+    kept: list[Decision]
+    new: list[Line]
+    remarks: list[str]
 
 
-def _shown(override: Override) -> str:
-    return f"{override.student}, {override.item}, {override.points:g}, {override.comment!r}"
+def in_force(decisions: Iterable[Decision]) -> dict[str, Decided]:
+    """For each student and item, the newest decision, unless that withdraws the others."""
+    decided: dict[str, Decided] = defaultdict(dict)
+    for decision in decisions:
+        own = decided[decision.student]
+        if decision.value == WITHDRAW:
+            own.pop(decision.item, None)
+        elif decision.value != CONFIRM:
+            own[decision.item] = decision
+        elif decision.item in own:
+            own[decision.item] = replace(
+                own[decision.item], basis=decision.basis, out_of=decision.out_of
+            )
+    return decided
 
 
-def read_overrides(path: Path, students: Iterable[str], rubric: Rubric) -> list[Override]:
-    table = Sheets(path).table(_REQUIRED, _OPTIONAL)
-    if not table:
-        raise Refusal(f"{path} needs the columns student, item, points and comment.")
-    directory = Directory(students)
-    decided: dict[tuple[str, str], Override] = {}
-    for row in table.rows:
-        if table.delimiter == "," and row["points"].lstrip("-").isdigit() and _spills(row):
-            raise row.refusal("is that a decimal comma? Write 7.5, or put it in quotation marks.")
-        override = _read_row(row, directory, rubric)
-        if problem := out_of_range(override, rubric):
-            raise row.refusal(problem)
-        if decided.setdefault((override.student, override.item), override) != override:
-            raise row.refusal(f"an earlier row already decides {override.item} for this student.")
-    return list(decided.values())
+def merge(
+    earlier: Sequence[Decision], files: Collection[Path], lines: Sequence[Line], rubric: Rubric
+) -> Merge:
+    """A file replaces its own rows. A row that the record has stays the old decision that it is."""
+    given = {str(path.resolve()) for path in files}
+    holders: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for line in lines:
+        holders[line.decision.row] += line.decision.sources
+    kept, remarks = [], []
+    newest = {(each.student, each.item): each for each in earlier}
+    for old in earlier:
+        sources = [source for source in old.sources if source not in given]
+        if old.row in holders:  # a source that is gone has moved here
+            sources = [source for source in sources if Path(source).exists()] + holders[old.row]
+            if (later := newest[old.student, old.item]) is not old:
+                remarks.append(f"Given again, but outranked by {_source(later)}: {shown(old)}")
+        if sources:
+            kept.append(replace(old, sources=sorted(set(sources))))
+        if given & set(old.sources) and old.row not in holders:
+            what = (
+                f"Still in force through {sources[0]}" if sources else "Dropped an earlier override"
+            )
+            remarks.append(f"{what}, which its file no longer has: {shown(old)}")
+
+    known, standing, new = {old.row for old in earlier}, in_force(kept), {}
+    for line in [line for line in lines if line.decision.row not in known]:
+        decision = replace(line.decision, sources=sorted(set(holders[line.decision.row])))
+        before = standing[decision.student].get(decision.item)
+        if problem := _problem(decision, before, rubric):
+            raise line.row.refusal(problem)
+        if before and decision.value != CONFIRM and decision.row not in new:
+            verb = (
+                "Withdrawn"
+                if decision.value == WITHDRAW
+                else f"Replaced by {decision.value or 'a newer one'}"
+            )
+            remarks.append(f"{verb}: {shown(before)}, from {_source(before)}")
+        new[decision.row] = Line(decision, line.row)
+    return Merge(kept, list(new.values()), remarks)
 
 
-def _spills(row: Row) -> bool:
-    following = row.cells[row.columns["points"] + 1 :]
-    return bool(following) and following[0].isdigit()
-
-
-def _read_row(row: Row, directory: Directory, rubric: Rubric) -> Override:
-    student = directory.find(row["student"])
-    if student is None:
-        raise row.refusal(f"unknown student {row['student']!r}; write them as grades.csv does.")
-    typed, points = fold(row["item"]), row.number("points")
-    item = next((item.id for item in rubric.items if fold(item.id) == typed), row["item"])
-    if typed in _DEDUCTIONS:
-        if typed == "total" and points > 0:
-            raise row.refusal(f"the total cannot be set. To deduct, write {DEDUCTION} as the item.")
-        item, points = DEDUCTION, abs(points)
-    return Override(student, item, points, printable(row["comment"]))
-
-
-def out_of_range(override: Override, rubric: Rubric) -> str | None:
-    maxima = {item.id: item.points for item in rubric.items} | {DEDUCTION: rubric.maximum}
-    if override.item not in maxima:
-        return f"unknown item {override.item!r}; there are {', '.join(maxima)}."
-    maximum = maxima[override.item]
-    if not 0 <= override.points <= maximum:
-        return f"{override.points:g} points is out of range for {override.item} (0 to {maximum:g})."
+def _problem(decision: Decision, before: Decision | None, rubric: Rubric) -> str | None:
+    if decision.value == CONFIRM and not before:
+        return f"there is no decision on {decision.item} for {decision.student} to confirm."
+    maxima = {item.id: item.points for item in rubric.items}
+    maxima |= dict.fromkeys(
+        [Kind.DEDUCTION, Kind.BONUS], 100 if "%" in decision.value else rubric.maximum
+    )
+    if decision.item not in maxima or decision.value in (WITHDRAW, CONFIRM):
+        return None
+    most = maxima[decision.item]
+    if not 0 <= float(decision.value.removesuffix("%")) <= most:
+        return f"{decision.value} points is out of range for {decision.item} (0 to {most:g})."
     return None
+
+
+def shown(decision: Decision) -> str:
+    return ", ".join(filter(None, [*decision.row[:3], decision.comment and repr(decision.comment)]))
+
+
+def _source(decision: Decision) -> str:
+    return f"{decision.sources[0]} ({decision.time:%Y-%m-%d %H:%M})"
+
+
+def answer_basis(marks: ItemMarks | None) -> list[str]:
+    """What a decision on an item judged: the code of the answer and of its helpers."""
+    return [digest(_lines(code)) for code in ([marks.answer, marks.helpers] if marks else ["", ""])]
+
+
+def _lines(code: str) -> list[str]:
+    """Not the syntax tree, whose form differs between versions of Python."""
+    lines = (_COMMENT.sub(r"\1", line).rstrip() for line in code.split("\n"))
+    return [line for line in lines if line]

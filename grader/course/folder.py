@@ -11,39 +11,21 @@ from pathlib import Path
 
 import msgspec
 
-from grader.common.errors import Refusal
 from grader.intake.ignoring import OUTPUT_MARK
-from grader.records.results import FORMAT, Gradesheet
 
-RESULTS = "results.json"
+RECORD, RESULTS, DECISIONS = "record.json", "results.json", "decisions.csv"
 _STAGING = ".smoothing-lab-staging"
+_OWN_FOLDERS = ("feedback/", "upload/")  # only here does a file of ours go when it is outdated
 
 
-class _Version(msgspec.Struct):
-    format: int
+def replace_files(folder: Path, record: bytes, files: Mapping[str, bytes]) -> list[Path]:
+    """Returns where it put files that were in the way but not ours, or were edited since.
 
-
-def earlier_sheet(folder: Path) -> Gradesheet | None:
-    path = folder / RESULTS
-    if not path.exists():
-        return None
-    data = path.read_bytes()
-    try:
-        if msgspec.json.decode(data, type=_Version).format > FORMAT:
-            raise Refusal(f"{path} was written by a newer version; upgrade, or use another --out.")
-        return msgspec.json.decode(data, type=Gradesheet)
-    except msgspec.DecodeError as error:
-        if RESULTS not in _written(folder):
-            return None  # somebody else's, which will be set aside
-        raise Refusal(
-            f"{path} is damaged ({error}), so the overrides in it cannot be carried over. "
-            "Remove it, and pass --overrides again if there were any."
-        ) from error
-
-
-def replace_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
-    """Returns where it put files that were in the way but not ours, or were edited since."""
-    before = _written(folder)
+    The record is swapped in first, in one step. Any later run can make the rest from it.
+    """
+    before = {
+        k: v for k, v in written_files(folder).items() if k in files or k.startswith(_OWN_FOLDERS)
+    }
     after = {name: [_digest(data)] for name, data in files.items()}
     found = {
         name: _digest((folder / name).read_bytes())
@@ -56,7 +38,7 @@ def replace_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
     # While the files are being swapped, both versions count as ours.
     either = {name: before.get(name, []) + after.get(name, []) for name in {*before, *after}}
     staged = [(OUTPUT_MARK, msgspec.json.encode(either))]
-    staged += [(name, files[name]) for name in sorted(changed, key=RESULTS.__eq__)]
+    staged += [(name, files[name]) for name in changed]
     staged += [(OUTPUT_MARK, msgspec.json.encode(after))]
 
     staging = folder / _STAGING
@@ -64,14 +46,22 @@ def replace_files(folder: Path, files: Mapping[str, bytes]) -> list[Path]:
         staging.mkdir(parents=True, exist_ok=True)
         for index, (_, data) in enumerate(staged):
             (staging / str(index)).write_bytes(data)
+        with (staging / RECORD).open("wb") as file:
+            file.write(record)
+            file.flush()
+            os.fsync(file.fileno())
         for parent in {(folder / name).parent for name in changed}:
             parent.mkdir(parents=True, exist_ok=True)
         with _uninterrupted():
+            os.replace(staging / RECORD, folder / RECORD)
             kept = _set_aside(folder, foreign)
             for name in set(outgoing) - set(files) - set(foreign):
                 (folder / name).unlink()
             for index, (name, _) in enumerate(staged):
                 os.replace(staging / str(index), folder / name)
+            for parent in {(folder / name).parent for name in outgoing} - {folder}:
+                with suppress(OSError):
+                    parent.rmdir()  # if it is empty now
     finally:
         shutil.rmtree(staging, ignore_errors=True)
     return kept
@@ -86,7 +76,7 @@ def _set_aside(folder: Path, names: list[str]) -> list[Path]:
     return [place / name for name in names]
 
 
-def _written(folder: Path) -> dict[str, list[str]]:
+def written_files(folder: Path) -> dict[str, list[str]]:
     with suppress(FileNotFoundError, msgspec.DecodeError):
         digests = msgspec.json.decode(
             (folder / OUTPUT_MARK).read_bytes(), type=dict[str, list[str]]

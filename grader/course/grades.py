@@ -1,87 +1,242 @@
-"""Grades: a pure function of marks and decisions. It runs no student code."""
+"""Grades: a pure function of marks, decisions and rules. It runs no student code."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any
+from dataclasses import dataclass
 
 from msgspec.structs import asdict, replace
 
-from grader.course.decisions import DEDUCTION
+from grader.common.digest import digest
+from grader.common.words import LANGUAGES
+from grader.course.decisions import Decided, answer_basis, in_force, shown
+from grader.course.rules import adjust, is_late
 from grader.definition.lab import Item, Lab
-from grader.intake.roster import Student
+from grader.intake.roster import Roster, Student
 from grader.outputs.pages import page_names
 from grader.records.marks import ItemMarks, Marks, Status
+from grader.records.record import Decision, Entry, Kind, Record, Version
 from grader.records.results import Gradesheet, ItemInfo, ItemResult, Override, Result
 
+MISSING = "On the roster, but no submission was found."
+BY_OVERRIDES = "Scored by overrides alone; an item without one counts 0."
 
-def grade_class(
-    lab: Lab,
-    platform: str,
-    students: Sequence[Student],
-    marks: Mapping[str, Marks],
-    overrides: list[Override],
-    show_keys: bool,
-) -> Gradesheet:
-    decided: dict[str, dict[str, Override]] = defaultdict(dict)
-    for override in overrides:
-        decided[override.student][override.item] = override
-    students = sorted(students, key=lambda student: (student.id.casefold(), student.id))
-    pages = page_names(student.id for student in students)
-    return Gradesheet(
-        platform=platform,
-        maximum=lab.rubric.maximum,
-        items=[_item_info(lab, item, show_keys) for item in lab.items],
-        mistakes={mistake.id: mistake.says for mistake in lab.mistakes},
-        overrides=overrides,
-        results=[
-            _result(lab, s, marks[s.work] if s.work else _no_work(s), decided[s.id], pages[s.id])
-            for s in students
-        ],
+
+@dataclass(frozen=True)
+class Grade:
+    """One student's result, with what it rests on."""
+
+    result: Result
+    version: Version | None  # the hand-in that counts
+    reasons: dict[str, str]  # all of them, settled or not, by what `checked` knows them by
+
+
+def enrol(roster: Roster, entries: Mapping[str, Entry]) -> list[Student]:
+    """A row that 0.1.0 kept for a missing student stands only until there is a roster again."""
+    marks = {key: entry.versions[-1].marks for key, entry in entries.items()}
+    missing = {key for key, found in marks.items() if found and found.status == Status.MISSING}
+    return roster.enrol(
+        [entry for key, entry in entries.items() if not (roster.people and key in missing)]
     )
 
 
-def _result(
-    lab: Lab, student: Student, marks: Marks, decided: dict[str, Override], page: str
-) -> Result:
-    status, notes = marks.status, marks.reasons + marks.notes + student.notes + student.reasons
-    if student.reasons and status == Status.OK:
-        status = Status.REVIEW
-    items = [_item_result(item, item.points, decided.get(item.id)) for item in marks.items]
-    # After an error of ours, the items without an override would be zeros of our making.
-    needed = len(lab.items) if status == Status.ERROR else 1
-    if not items and len(decided.keys() - {DEDUCTION}) >= needed:
-        items = [
-            _item_result(ItemMarks(item.id, 0), None, decided.get(item.id)) for item in lab.items
-        ]
-        status = Status.REVIEW
-        notes.append("Scored by overrides alone; an item without one counts 0.")
-    deductions = [decided[DEDUCTION]] if DEDUCTION in decided else []
-    total = sum(item.points for item in items) - sum(each.points for each in deductions)
-    found: dict[str, Any] = asdict(marks) | {"status": status, "notes": notes, "items": items}
-    del found["reasons"]
-    return Result(
-        **found,
-        student=student.id,
-        name=student.name,
-        total=round(max(0.0, total), 6) if items else None,
-        page=page if student.work or items else "",
-        deductions=deductions,
-    )
+class Grades:
+    def __init__(self, lab: Lab, record: Record, students: Sequence[Student]) -> None:
+        self.lab = lab
+        self.record = record
+        self.students = {student.id: student for student in students}
+        self.decided = in_force(record.decisions)
+        self.in_course = sorted(
+            (key for key in self.students if Kind.NOT_IN_COURSE not in self.decided[key]),
+            key=lambda key: (key.casefold(), key),
+        )
+        self._pages = page_names(self.in_course)
+
+    def sheet(self, platform: str) -> Gradesheet:
+        lab, results = self.lab, [self.of(student).result for student in self.in_course]
+        decisions = [each for own in self.decided.values() for each in own.values()]
+        with_points = {Kind.DEDUCTION, *(item.id for item in lab.items)}
+        return Gradesheet(
+            platform=platform,
+            maximum=lab.rubric.maximum,
+            items=[_item_info(lab, item, self.record.show_keys) for item in lab.items],
+            mistakes={mistake.id: mistake.says for mistake in lab.mistakes},
+            overrides=[
+                Override(each.student, each.item, float(each.value), each.comment)
+                for each in decisions
+                if each.item in with_points and "%" not in each.value
+            ],
+            results=results,
+            decisions=decisions,
+            has_pass_mark=lab.rubric.course.pass_mark is not None,
+            has_grades=bool(lab.rubric.course.grades),
+        )
+
+    def sharers(self, student: str) -> list[str]:
+        """The student, then whose work theirs is, and so on. The last one handed it in."""
+        chain = [student]
+        while True:
+            same = self.decided[chain[-1]].get(Kind.SAME_AS)
+            following = same.value if same else self.students[chain[-1]].work
+            if following in chain or following not in self.students:
+                return chain
+            chain.append(following)
+
+    def versions(self, student: str) -> list[Version]:
+        entry = self.record.entries.get(student)
+        return entry.versions if entry else []
+
+    def of(self, key: str) -> Grade:
+        student, chain, course = self.students[key], self.sharers(key), self.lab.rubric.course
+        author = self.students[chain[-1]]
+        decided: Decided = {}
+        for sharer in reversed(chain):  # one's own decisions outrank a partner's
+            decided |= self.decided[sharer]
+        version, reasons = self._counting(author.id, self.decided[author.id])
+        marks = (version and version.marks) or _no_work(author)
+        items, about_items = self._items(marks, decided, bool(version and not version.hand_in))
+        texts = marks.reasons + about_items + author.reasons + self._about_sharing(chain)
+        subtotal = round(sum(item.points for item in items), 6)
+        is_timed = self.record.platform == "moodle" or bool(
+            version and version.origin and self.record.platform != "plain"
+        )
+        language = marks.language or LANGUAGES[0]
+        adjusted = adjust(key, subtotal, decided, version, course.late, is_timed, language)
+        # A reason is a new one when it comes with a new hand-in.
+        content = version.content if version else ""
+        reasons |= {digest(content, text): text for text in texts + adjusted.reasons * bool(items)}
+        checks = [self.decided[sharer].get(Kind.CHECKED) for sharer in chain]
+        settled = {reason for check in checks if check for reason in check.basis}
+        still_open = [text for known_by, text in reasons.items() if known_by not in settled]
+
+        notes = marks.notes + author.notes + student.notes
+        if is_late(version) and not any("late, says" in note.lower() for note in notes + texts):
+            notes.append("Handed in late, says the platform.")
+        notes += [f"Same work as {author.id}."] * (Kind.SAME_AS in decided)
+        notes += [f"Checked: {text}" for known_by, text in reasons.items() if known_by in settled]
+        status, total = marks.status, adjusted.total if items else None
+        if items or status == Status.REVIEW:
+            status = Status.REVIEW if still_open else Status.OK if items else Status.MISSING
+        result = Result(
+            student=key,
+            name=student.name,
+            status=status,
+            total=total,
+            notes=list(dict.fromkeys(still_open + notes if marks.items else notes + still_open)),
+            cause=marks.cause,
+            language=marks.language,
+            files=marks.files,
+            graded_file=marks.graded_file,
+            page=self._pages.get(key, "") if items or marks.status not in _NO_PAGE else "",
+            items=items,
+            reasons=still_open,
+            subtotal=subtotal if items else None,
+            deductions=adjusted.deductions if items else [],
+            bonus=adjusted.bonus if items else None,
+            is_late=is_late(version),
+            same_as=author.id if chain[1:] else "",
+            passed=None if total is None or course.pass_mark is None else total >= course.pass_mark,
+            grade=None if total is None else course.grade(total),
+        )
+        return Grade(result, version, reasons)
+
+    def _counting(self, student: str, decided: Decided) -> tuple[Version | None, dict[str, str]]:
+        """The newest hand-in with answers, unless a tutor chose one; and the doubts about it."""
+        if not (versions := self.versions(student)):
+            return None, {}
+        index = max(range(len(versions)), key=lambda n: (*_worth(versions[n]), n))
+        texts, chosen = [], decided.get(Kind.HAND_IN)
+        if chosen and chosen.basis == [versions[-1].content]:
+            index = int(chosen.value) - 1
+        elif chosen:
+            texts.append(f"Set aside, as there is a newer hand-in: {shown(chosen)}.")
+        elif index < len(versions) - 1:
+            texts.append(
+                f"Hand-in {len(versions)} has no readable answer, so hand-in {index + 1} counts."
+            )
+        if versions[-1].is_outdated:
+            texts.append("The worksheet speaks of a newer upload; download the submissions again.")
+        if self.record.platform != "plain" and all(each.origin for each in versions):
+            texts.append(
+                "Not part of the platform's download, so it may be a student who is in it."
+            )
+        doubts = {digest(v.content, text): text for v in versions[: index + 1] for text in v.doubts}
+        return versions[index], doubts | {
+            digest(versions[-1].content, text): text for text in texts
+        }
+
+    def _items(
+        self, marks: Marks, decided: Decided, is_fixed: bool
+    ) -> tuple[list[ItemResult], list[str]]:
+        found = {item.id: item for item in marks.items}
+        overridden = sum(item.id in decided for item in self.lab.items)
+        # After an error of ours, the items without an override would be zeros of our making.
+        if not found and overridden < (len(self.lab.items) if marks.status == Status.ERROR else 1):
+            return [], []
+        items, reasons = [], [] if found else [BY_OVERRIDES]
+        for item in self.lab.items:
+            if found and item.id not in found:
+                reasons.append(f"{item.id} was not marked; give this student's files again.")
+            result, reason = _item_result(item, found.get(item.id), decided.get(item.id), is_fixed)
+            items.append(result)
+            reasons += [reason] if reason else []
+        return items, reasons
+
+    def _about_sharing(self, chain: list[str]) -> list[str]:
+        reasons = []
+        for student in chain:
+            if not (same := self.decided[student].get(Kind.SAME_AS)):
+                continue
+            if student == chain[-1]:
+                reasons.append(f"Has no effect, as that is nobody else's work: {shown(same)}.")
+            elif same.basis != [each.content for each in self.versions(student)[-1:]]:
+                reasons.append(
+                    f"{student} has handed in something of their own since: {shown(same)}."
+                )
+        return reasons
+
+
+_NO_PAGE = (Status.MISSING, Status.REVIEW)  # without items, these mean that nothing was handed in
+
+
+def _worth(version: Version) -> tuple[bool, bool]:
+    """Whether it has an answer, and whether it could be read at all."""
+    items = version.marks.items if version.marks else []
+    return any(item.answer or item.points for item in items), bool(items)
 
 
 def _no_work(student: Student) -> Marks:
     if student.reasons:
         return Marks(status=Status.REVIEW)
-    return Marks(status=Status.MISSING, notes=["On the roster, but no submission was found."])
+    return Marks(status=Status.MISSING, notes=[MISSING])
 
 
 def _item_result(
-    marks: ItemMarks, automatic: float | None, override: Override | None
-) -> ItemResult:
-    result = ItemResult(**asdict(marks), automatic=automatic)
-    return (
-        replace(result, points=override.points, override=override.comment) if override else result
-    )
+    item: Item, marks: ItemMarks | None, decision: Decision | None, is_fixed: bool
+) -> tuple[ItemResult, str]:
+    """With the reason, if a decision on it needs another look.
+
+    Marks from 0.1.0 are fixed: the weights that gave them are not known.
+    """
+    worth, result = item.rubric.points, ItemResult(item.id, 0)
+    if marks:
+        held = [name for name in item.rubric.checks if marks.checks.get(name)]
+        points = marks.points if is_fixed and marks.out_of == worth else item.rubric.score(held)
+        result = ItemResult(**asdict(replace(marks, points=points)), automatic=points)
+    result = replace(result, out_of=worth)
+    if not decision:
+        return result, ""
+    basis = answer_basis(marks)
+    if decision.basis != basis[: len(decision.basis)]:
+        return (
+            result,
+            f"Set aside, as the answer has changed; confirm or withdraw it: {shown(decision)}.",
+        )
+    result = replace(result, points=min(float(decision.value), worth), override=decision.comment)
+    if decision.out_of != worth:
+        return (
+            result,
+            f"Decided out of {decision.out_of:g} points, not {worth:g}: {shown(decision)}.",
+        )
+    return result, ""
 
 
 def _item_info(lab: Lab, item: Item, show_keys: bool) -> ItemInfo:

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from grader.common.decoding import read_toml
+from grader.common.decoding import Document, read_toml
 from grader.common.errors import Refusal
 from grader.common.words import LANGUAGES
 from grader.definition.cells import GIVEN, grade_id, read_built
@@ -50,7 +50,7 @@ class Lab:
     name: str
     settings: Settings
     master: Master
-    rubric_path: Path
+    rubric_file: Document
     rubric: Rubric
     items: list[Item]
     mistakes: list[Mistake]
@@ -58,12 +58,14 @@ class Lab:
     values: dict[str, Form]
 
     @staticmethod
-    def load(folder: Path | None = None, rubric_path: Path | None = None) -> "Lab":
+    def load(folder: Path | None = None, rubric: Path | Document | None = None) -> "Lab":
         """By default the bundled lab, with its own rubric."""
         folder = (folder or BUNDLED).resolve()
-        solutions, rubric_path = folder / "solutions", rubric_path or folder / "rubric.yaml"
+        solutions, rubric = folder / "solutions", rubric or folder / "rubric.yaml"
         if not (folder / MASTER).is_file() or not (solutions / "checks").is_dir():
             raise Refusal(f"{folder} is no lab: it needs {MASTER} and checks/ beside it.")
+        if isinstance(rubric, Path) and not rubric.is_file():
+            raise Refusal(f"The rubric {rubric} is missing.")
         settings = read_toml(solutions / "lab.toml", Settings)
         if not re.fullmatch(r"\w[\w .-]*", name := settings.name or folder.name):
             raise Refusal(f"{solutions / 'lab.toml'}: set `name` to letters, digits, _ and -.")
@@ -75,24 +77,36 @@ class Lab:
                 f"{solutions / 'checks'}/test_{item_id}.py. Add the one or remove the other."
             )
         files = collect_checks(solutions)
-        rubric = read_rubric(rubric_path, {item: file.checks for item, file in files.items()})
+        source = Document(str(rubric), rubric.read_bytes()) if isinstance(rubric, Path) else rubric
+        parsed = read_rubric(source, {item: file.checks for item, file in files.items()})
         mistakes = read_mistakes(solutions / "mistakes.toml", master)
-        items = [_item(entry, files[entry.id], master, mistakes) for entry in rubric.items]
+        items = [_item(entry, files[entry.id], master, mistakes) for entry in parsed.items]
         functions = [item.id for item in items if item.is_code]
         values = {name: form for item in items for name, form in item.about.forms.items()}
         for item in items:
             _require_complete(item, functions, solutions / "checks" / f"test_{item.id}.py")
-        path = rubric_path.resolve()
-        return Lab(folder, name, settings, master, path, rubric, items, mistakes, functions, values)
+        parts = settings, master, source, parsed, items, mistakes, functions, values
+        return Lab(folder, name, *parts)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Checks cannot be pickled, so a spawned worker loads the lab again."""
-        return Lab.load, (self.folder, self.rubric_path)
+        return Lab.load, (self.folder, self.rubric_file)
 
     @property
     def names(self) -> list[str]:
         """All that a student defines."""
         return [*self.functions, *self.values]
+
+    @cached_property
+    def files(self) -> dict[str, bytes]:
+        """All that it is made of, but for the rubric, by the path within its folder."""
+        paths = sorted([*self.folder.glob("lab/*"), *self.folder.glob("solutions/**/*")])
+        names = {path.relative_to(self.folder).as_posix(): path for path in paths if path.is_file()}
+        return {
+            k: path.read_bytes()
+            for k, path in names.items()
+            if not re.search(r"/\.|__pycache__", k)
+        }
 
     def handout(self, language: str) -> Path:
         return self.folder / "lab" / f"{self.name}_{language}.ipynb"

@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Collection, Mapping
-from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
@@ -11,12 +10,13 @@ from msgspec import Meta, Struct
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from grader.common.decoding import decode
+from grader.common.decoding import Document, decode
 from grader.common.errors import Refusal
 from grader.common.words import Text
 from grader.runner.limits import Limits
 
 Amount = Annotated[float, Meta(ge=0, le=10_000)]
+Percent = Annotated[float, Meta(ge=0, le=100)]
 T = TypeVar("T")
 
 
@@ -30,14 +30,38 @@ class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):
         """Rounded to half points, but never up to full marks."""
         if not any(weight for name, weight in self.checks.items() if name not in held):
             return self.points
-        share: float = sum(self.checks[name] for name in held) / sum(self.checks.values())
+        share: float = math.fsum(self.checks[name] for name in held) / sum(self.checks.values())
         halves = math.floor(2 * self.points * share + 0.5 + 1e-9)
         return max(0, min(halves, math.ceil(2 * self.points) - 1)) / 2
+
+
+class LateRule(Struct, frozen=True, forbid_unknown_fields=True):
+    percent_a_day: Percent
+    at_most: Percent = 100
+
+    def percent(self, seconds_late: float) -> float:
+        """Of the points earned, for each day begun."""
+        return min(self.at_most, self.percent_a_day * days_begun(seconds_late))
+
+
+def days_begun(seconds: float) -> int:
+    return math.ceil(seconds / 86_400)
+
+
+class Course(Struct, frozen=True, forbid_unknown_fields=True):
+    late: LateRule | None = None
+    pass_mark: Amount | None = None
+    grades: dict[Any, Amount] = msgspec.field(default_factory=dict)  # the least points for each
+
+    def grade(self, total: float) -> str | None:
+        reached = [name for name, least in self.grades.items() if total >= least]
+        return str(max(reached, key=self.grades.__getitem__)) if reached else None
 
 
 class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
     items: list[RubricItem]
     limits: Limits
+    course: Course = Course()
     format: Literal[1] = 1
 
     @property
@@ -45,10 +69,10 @@ class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
         return round(sum(item.points for item in self.items), 6)
 
 
-def read_rubric(path: Path, checks: Mapping[str, Collection[str]]) -> Rubric:
+def read_rubric(file: Document, checks: Mapping[str, Collection[str]]) -> Rubric:
     """`checks` has the names of the checks that exist, for each item."""
     try:
-        data = YAML(typ="safe", pure=True).load(decode(path.read_bytes()))
+        data = YAML(typ="safe", pure=True).load(decode(file.data))
         rubric = _convert(data, Rubric, "")
         _compare([item.id for item in rubric.items], checks, "items", "item")
         for item in rubric.items:
@@ -59,8 +83,13 @@ def read_rubric(path: Path, checks: Mapping[str, Collection[str]]) -> Rubric:
                 raise ValueError(f"item {item.id}: all weights are 0")
         if not rubric.maximum:
             raise ValueError("items: all points are 0")
-    except (OSError, YAMLError, ValueError, RecursionError) as error:
-        raise Refusal(f"The rubric {path} cannot be used: {error}") from error
+        least = list(rubric.course.grades.values())
+        if len(set(least)) < len(least):
+            raise ValueError("course.grades: two grades need the same points")
+        if max([rubric.course.pass_mark or 0, *least]) > rubric.maximum:
+            raise ValueError(f"course: a mark lies above the maximum of {rubric.maximum:g} points")
+    except (YAMLError, ValueError, RecursionError) as error:
+        raise Refusal(f"The rubric {file.name} cannot be used: {error}") from error
     return rubric
 
 
@@ -72,6 +101,7 @@ def _convert(data: Any, form: type[T], place: str) -> T:
             item = data["items"][int(found[1])]
             place = f"item {item.get('id')}: " if isinstance(item, dict) else ""
         hint = " (write numbers like 7.5)" if "`float`, got `str`" in str(error) else ""
+        hint += ' (write a grade in quotation marks: "1,3": 90)' * ("course.grades" in str(error))
         raise ValueError(f"{place}{error}{hint}") from error
 
 

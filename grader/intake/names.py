@@ -10,7 +10,7 @@ _COPY_MARKS = re.compile(
     r"|[ _-]+(copy|kopie) ?\d*|([ _-]+(v\d+|final|old|new|alt|neu))+$"
 )
 _GENERIC = """lab notebook untitled solution submission exercise sheet assignment de en
-    work homework code labs notebooks
+    work homework code labs notebooks v version part teil draft final old new alt neu
     abgabe lösung loesung übung uebung blatt aufgabe"""
 
 
@@ -23,13 +23,20 @@ def essence(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", _COPY_MARKS.sub("", name.casefold()))) or (name,)
 
 
+def likeness(name: str, lab: Lab) -> tuple[str, ...]:
+    """Looser than `essence`: the same for `Ada Lovelace` and `smoothing_lovelace_ada`."""
+    words = [word for word in essence(name) if word not in _generic_words(lab)]
+    names = sorted(word for word in words if word.isalpha())
+    return (*names, *(word for word in words if not word.isalpha())) or essence(name)
+
+
 def is_generic(name: str, lab: Lab) -> bool:
     """Whether it names the work and no person, as `smoothing_en` and `Blatt 7` do."""
-    known = " ".join([_GENERIC, lab.name, *lab.settings.aliases]).casefold()
     words = set(re.findall(r"[^\W\d_]+", " ".join(essence(name))))
     # A long number may be a Matrikelnummer.
-    return (
-        bool(words)
-        and words <= set(re.findall(r"[^\W\d_]+", known))
-        and not re.search(r"\d{4}", name)
-    )
+    return bool(words) and words <= _generic_words(lab) and not re.search(r"\d{4}", name)
+
+
+def _generic_words(lab: Lab) -> set[str]:
+    known = " ".join([_GENERIC, lab.name, *lab.settings.aliases]).casefold()
+    return set(re.findall(r"[^\W\d_]+", known))

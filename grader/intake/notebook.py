@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
+from zlib import crc32
 
 import msgspec
 
@@ -36,6 +37,7 @@ class _Cell(msgspec.Struct):
 
 
 class _Stamp(msgspec.Struct):
+    format: Any = None
     language: Any = None
     lab: Any = "smoothing"  # hand-outs of 0.1.0 do not name their lab
 
@@ -79,11 +81,18 @@ def read_notebook(
         text for cell, text in cells if cell.cell_type != "code" and text.strip() not in shipped
     ]
     ticks = {item for cell, source in cells for item in ticked_items(source, cell.outputs, lab)}
+    traces = [
+        f"{key}={value}"[:80] for key, value in msgspec.structs.asdict(stamp).items() if is_stamped
+    ]
+    traces += sorted(
+        {f"{crc32(text.strip().encode()):08x}" for cell, text in cells if cell.cell_type != "code"}
+    )
     return Notebook(
         code,
         "\n".join(prose)[: CODE_MB << 20],
         language,
         sorted(ticks),
+        traces,
         is_blank=not re.search(rf"\b({'|'.join(lab.names)})\b|%run|import \*", own),
         is_doubtful=is_foreign and all(map(str.isalpha, found)),  # words that any lab might use
     )

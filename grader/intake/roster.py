@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from grader.common.errors import Refusal
 from grader.intake.files import tidy
-from grader.intake.students import Submission
-from grader.intake.tables import Row, Sheets
+from grader.intake.tables import Row, Sheets, fold
+from grader.records.hand_ins import Sender, Timing
 
 STUDENT = (
     *("student", "student id", "id", "user id", "identifier", "login", "username"),
@@ -33,6 +33,8 @@ class Person:
     row: Row
     group: str = ""
     note: str = ""
+    timing: Timing | None = None
+    columns: dict[str, str] = field(default_factory=dict)  # the others, by their headers
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Student:
     people: list[Person]  # who gets the grade in the platform's table
     notes: list[str] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)  # for a person to look
+    logins: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,8 @@ class Directory:
 
 
 class Roster:
+    takes_grades = False  # whether a platform takes it back, filled in
+
     def __init__(self, people: list[Person]) -> None:
         self.people: dict[str, Person] = {}
         for person in people:
@@ -97,7 +102,7 @@ class Roster:
             if self.people.setdefault(person.student, person).name != person.name:
                 raise person.row.refusal(f"{person.student!r} already stands in an earlier row.")
 
-    def enrol(self, submissions: Sequence[Submission]) -> list[Student]:
+    def enrol(self, submissions: Sequence[Sender]) -> list[Student]:
         """One for each submission, then one for each person without one of their own."""
         matches = self.match(submissions)
         claims = Counter(p for match in matches.values() if not match.doubt for p in match.people)
@@ -124,19 +129,20 @@ class Roster:
             students.append(student)
         return students
 
-    def _student(self, submission: Submission, match: Match, claims: Counter[Person]) -> Student:
-        people, reasons = match.people, submission.reasons + [match.doubt] * bool(match.doubt)
-        notes = ["Handed in late, says the platform."] * submission.is_late
-        notes += dict.fromkeys(person.note for person in people if person.note)
+    def _student(self, submission: Sender, match: Match, claims: Counter[Person]) -> Student:
+        people, reasons = match.people, [match.doubt] * bool(match.doubt)
+        notes = list(dict.fromkeys(person.note for person in people if person.note))
         if self.people and not people:
             reasons.append("Matches nobody on the roster.")
         if twice := [person.student for person in people if claims[person] > 1]:
             reasons.append(f"Another submission is {twice[0]}'s too, so neither grade is uploaded.")
         names = [p.name or (p.student if p.student != submission.student else "") for p in people]
         name, graded = "; ".join(names) or submission.name, [] if match.doubt or twice else people
-        return Student(submission.student, name, submission.student, graded, notes, reasons)
+        return Student(
+            submission.student, name, submission.student, graded, notes, reasons, submission.logins
+        )
 
-    def match(self, submissions: Sequence[Submission]) -> dict[str, Match]:
+    def match(self, submissions: Sequence[Sender]) -> dict[str, Match]:
         directory, senders = Directory(self.people), Directory(s.student for s in submissions)
         matches = {}
         for submission in submissions:
@@ -147,9 +153,12 @@ class Roster:
             matches[submission.student] = Match([self.people[found]] if found else [])
         return matches
 
-    def is_teams(self, submission: Submission, person: Person) -> bool:
+    def is_teams(self, submission: Sender, person: Person) -> bool:
         """Whether `person` uploaded this for a team, whose other members are not named."""
         return bool(submission.team)
+
+    def recipients(self, people: list[Person]) -> list[str]:
+        return [person.student for person in people if self.takes_grades]
 
     def fill_in(self, totals: Mapping[Person, float], maximum: float) -> Upload:
         """The table with the grades in it, if a platform takes it back."""
@@ -163,8 +172,15 @@ def plain_roster(sheets: Sheets) -> Roster:
             f"{sheets.path} is no roster: it needs rows under a column `student`, or must be "
             "Moodle's grading worksheet or Canvas's gradebook."
         )
+    # The id's own column is carried too if it has a name, such as Matrikelnummer.
+    carried = ["group"] + ["student"] * (fold(table.header[table.columns["student"]]) != "student")
     return Roster(
-        [Person(tidy(row["student"]), _name(row), row, row["group"]) for row in table.rows]
+        [
+            Person(
+                tidy(row["student"]), _name(row), row, row["group"], columns=row.others(*carried)
+            )
+            for row in table.rows
+        ]
     )
 
 

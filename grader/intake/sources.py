@@ -64,10 +64,11 @@ def plain_students(lab: Lab, sources: list[Source], may_be_students: bool) -> li
         if len(names) == 1
         and (is_generic(names[0], lab) or essence(names[0]) == essence(stem(place[-1])))
     }
+    singles = sum(len(names) <= 1 for names in authors.values())
     most = -1
-    if may_be_students and 2 * len(unnamed) > len(classes):
+    if may_be_students and 2 * max(len(unnamed), singles * (singles > 2)) > len(classes):
         most = _MOST_DRAFTS
-    elif may_be_students and all(len(names) <= 1 for names in authors.values()):
+    elif may_be_students and singles == len(classes):
         most = 1
     submissions = []
     entries: dict[tuple[str, ...], list[File]] = defaultdict(list)
@@ -80,6 +81,8 @@ def plain_students(lab: Lab, sources: list[Source], may_be_students: bool) -> li
         for each in classes[place]:
             if len(sources) > 1 and is_generic(each.student, lab):
                 each.reasons.append(f"Its name does not say whose it is; it lies in {place[-1]}.")
+            elif 2 * singles > len(sources) and 1 < len(authors[place]) <= _MOST_DRAFTS:
+                each.reasons.append(f"May be one student's draft; it lies in {place[-1]}.")
             submissions.append(each)
     return submissions + [
         s for origin, files in entries.items() for s in by_entry(files, 0, origin)

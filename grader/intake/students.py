@@ -2,25 +2,21 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, field
 from itertools import takewhile
+
+from msgspec import field
 
 from grader.definition.lab import Lab
 from grader.intake.files import File
-from grader.intake.names import essence, is_generic, stem
+from grader.intake.names import essence, is_generic, likeness, stem
+from grader.records.hand_ins import Sender, Timing
 
 
-@dataclass
-class Submission:
+class Submission(Sender, kw_only=True):
     """One student's files, as they were found."""
 
-    student: str
     files: list[File] = field(default_factory=list)
-    name: str = ""
-    handle: str = ""  # what the platform calls this submission when feedback is sent back
-    logins: list[str] = field(default_factory=list)  # what it may be, likeliest first
-    team: str = ""  # where the platform names only the member who uploaded
-    is_late: bool = False
+    timing: Timing | None = None
     origin: tuple[str, ...] = ()  # the folders above it, unless a platform says whose it is
     reasons: list[str] = field(default_factory=list)  # to doubt whose it is
 
@@ -54,7 +50,9 @@ def by_entry(
         name = file.parts[depth]
         is_folder = len(file.parts) > depth + 1 and not name.lower().endswith(".zip")
         entries[name if is_folder else stem(name)].append(file)
-    return [Submission(student, own, origin=origin) for student, own in entries.items()]
+    return [
+        Submission(student=student, files=own, origin=origin) for student, own in entries.items()
+    ]
 
 
 def tell_apart(submissions: list[Submission], lab: Lab) -> None:
@@ -68,7 +66,10 @@ def tell_apart(submissions: list[Submission], lab: Lab) -> None:
         for each in plain:
             is_folders = sharing[each.origin] == 1 and is_generic(each.student, lab)
             each.student = each.origin[-up] + ("" if is_folders else f"/{each.student}")
-    alike = _groups(submissions, lambda each: essence(each.student.rpartition("/")[2]))
+    names = {id(each): likenesses(each, lab) for each in submissions}
+    owners = defaultdict(list)
+    for each in submissions:
+        owners[likeness(each.student.rpartition("/")[2], lab)].append(each)
     seen: set[str] = set()
     for submission in submissions:
         wanted, count = submission.student, 1
@@ -76,10 +77,20 @@ def tell_apart(submissions: list[Submission], lab: Lab) -> None:
             count += 1
             submission.student = f"{wanted} ({count})"
         seen.add(submission.student)
-    for group in [group for group in alike if any(each.origin for each in group)]:
-        for each in group:
-            others = [other.student for other in group[:6] if other is not each]
+    alike: dict[int, dict[str, None]] = defaultdict(dict)
+    for each in submissions:
+        for other in [o for name in names[id(each)] for o in owners[name][:6] if o is not each]:
+            alike[id(each)][other.student] = alike[id(other)][each.student] = None
+    for each in submissions:
+        if others := list(alike[id(each)])[:5]:
             each.reasons.append(f"May be the same student as {', '.join(others)}.")
+
+
+def likenesses(submission: Submission, lab: Lab) -> list[tuple[str, ...]]:
+    """Whose it may be by its names: late/ada.ipynb may be ada's. A platform leaves no doubt."""
+    inner = (stem(file.parts[-1]) for file in submission.files if file.is_notebook)
+    names = [submission.student.rpartition("/")[2], *(n for n in inner if not is_generic(n, lab))]
+    return [likeness(name, lab) for name in dict.fromkeys(names) if submission.origin]
 
 
 def _groups(

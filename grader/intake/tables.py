@@ -4,9 +4,11 @@ import csv
 import io
 import re
 import unicodedata
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from python_calamine import CalamineError, CalamineWorkbook
 
@@ -29,15 +31,24 @@ class Row:
     place: str
     cells: list[str]
     columns: dict[str, int]
+    header: list[str]
 
     def __getitem__(self, column: str) -> str:
         return self.cells[self.columns[column]] if column in self.columns else ""
 
+    def others(self, *also: str) -> dict[str, str]:
+        """The cells, by their headers, in the columns that nobody asked for and in `also`."""
+        taken = {index for column, index in self.columns.items() if column not in also}
+        pairs = enumerate(zip(self.header, self.cells, strict=False))
+        return {title: cell for index, (title, cell) in pairs if title and index not in taken}
+
     def refusal(self, why: str) -> Refusal:
         return Refusal(f"{self.place}: {why}")
 
-    def number(self, column: str) -> float:
-        text = self[column].replace("\u2212", "-").replace("\u2013", "-").replace(" ", "")
+    def number(self, column: str, unit: str = "") -> float:
+        """`unit` is a pattern for what may follow the number."""
+        text = re.sub(f"(?i)({unit})$", "", self[column])
+        text = "".join(text.split()).replace("\u2212", "-").replace("\u2013", "-")
         if re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text):
             raise self.refusal(f"{text!r} could be thousands; write at most two decimals.")
         if not re.fullmatch(r"[+-]?(\d+[.,]?\d*|[.,]\d+)([Ee][+-]?\d\d?)?", text):
@@ -86,7 +97,7 @@ class Sheets:
                 raise Refusal(f"{self.path} has the column {header[column]!r} twice.")
         rows = []
         for number, cells in enumerate(lines[start + 1 :], start + 2):
-            row = Row(f"{self.path}, row {number}", (cells + [""] * width)[:width], columns)
+            row = Row(f"{self.path}, row {number}", (cells + [""] * width)[:width], columns, header)
             if any(cells[width:]):
                 raise row.refusal("more cells than the header has. Are quotation marks missing?")
             if _END in "".join(cells):
@@ -106,7 +117,10 @@ class Sheets:
 
 
 def _readings(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
-    if path.suffix.lower() in (".xlsx", ".xlsm", ".xls", ".ods"):
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        yield from _excel_sheets(path)
+        return
+    if path.suffix.lower() in (".xls", ".ods"):
         with CalamineWorkbook.from_path(path) as workbook:
             for name in workbook.sheet_names:
                 sheet = workbook.get_sheet_by_name(name, load_merged_cells=False)
@@ -120,6 +134,24 @@ def _readings(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
             io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True
         )
         yield delimiter, [[_text(cell) for cell in line] for line in reader if line != [_END]]
+
+
+def _excel_sheets(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
+    """Through openpyxl, which alone can tell 20% from 0.2."""
+    import openpyxl  # slow to import
+
+    def shown(cell: Any) -> str:
+        if isinstance(cell.value, int | float) and "%" in cell.number_format:
+            return f"{cell.value * 100:.10g}%"
+        return "" if cell.value is None else _text(cell.value)
+
+    try:
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()  # some programs state them wrongly
+                yield "", [list(map(shown, line)) for line in sheet.iter_rows()]
+    except Exception as error:
+        raise Refusal(f"{path} cannot be read as a table: {error}") from error
 
 
 def _text(cell: object) -> str:

@@ -55,6 +55,8 @@ class Attempt:
     outcomes: dict[str, bool | None] = field(default_factory=dict)
     failures: list[tuple[Check, Failed]] = field(default_factory=list)
     borrowed: list[str] = field(default_factory=list)  # the lent functions that it called
+    has_rivals: bool = False  # another attempt passed a check that this one fails
+    was_right_above: bool = False  # a definition that was replaced further down passes
     previewed: Exchanges = field(default_factory=dict)
     _public: dict[str, list[Failed]] = field(default_factory=dict)
 
@@ -83,8 +85,8 @@ class Attempt:
         return self._public[check.name]
 
     @property
-    def points(self) -> float:
-        return self.item.rubric.score([name for name, held in self.outcomes.items() if held])
+    def held(self) -> set[str]:
+        return {name for name, holds in self.outcomes.items() if holds}
 
     @property
     def faults(self) -> list[Fault]:

@@ -15,9 +15,9 @@ from grader.records.marks import ItemMarks
 from grader.runner.kernel import Kernel, Program, Scope
 from grader.runner.launch import Launcher
 from grader.runner.limits import Budget
-from grader.runner.wire import Loaded, Returned
+from grader.runner.wire import Loaded, Place, Returned
 
-_LONGEST_ANSWER = 4000
+_LONGEST_ANSWER = 20_000
 
 
 class Marker:
@@ -60,14 +60,21 @@ class Marker:
 
     def _marks(self, attempt: Attempt, fresh: Kernel, loaded: Loaded, language: str) -> ItemMarks:
         fresh.switch(attempt.scope)
+        found = [loaded.answers[name] for name in attempt.item.names if name in loaded.answers]
+        helpers = sorted(
+            {place for each in found for place in each.helpers if attempt.item.is_code}
+        )
         return ItemMarks(
             attempt.item.id,
-            attempt.points,
+            attempt.item.rubric.score(attempt.held),
+            attempt.item.rubric.points,
             attempt.outcomes,
             failure=first_failure(self.lab, attempt, fresh, language) if attempt.failures else None,
             mistake=self._diagnoser.known_mistake(attempt) if attempt.failures else None,
             chosen=sorted({option for _, failed in attempt.failures for option in failed.chosen}),
-            answer=_answer_text(attempt, fresh.program, loaded)[:_LONGEST_ANSWER],
+            answer=_answer_text(attempt, fresh.program, loaded),
+            helpers=_code(fresh.program, helpers),
+            depends_on_weights=attempt.has_rivals,
             lent=attempt.borrowed,
             up_to_answer=attempt.scope.cell_count is not None,
         )
@@ -87,8 +94,19 @@ def _first_attempts(items: Sequence[Item], kernel: Kernel, loaded: Loaded) -> li
 
 
 def _answer_text(attempt: Attempt, program: Program, loaded: Loaded) -> str:
-    if not attempt.item.is_code:
-        replies = attempt.student.exchanges.values()
-        return "\n".join(f"{c.name} = {r.value!r}" for c, r in replies if isinstance(r, Returned))
-    place = loaded.answers.get(attempt.item.id)
-    return source_lines(program, place.cell, place.first, place.last) if place else ""
+    """A function's code, a concept item's values, and any code that failed to give either."""
+    replies = {call.name: reply for call, reply in attempt.student.exchanges.values()}
+    parts = []
+    for name in attempt.item.names:
+        if name not in loaded.answers:
+            parts += [_code(program, [loaded.unusable[name]])] if name in loaded.unusable else []
+        elif attempt.item.is_code:
+            parts.append(_code(program, [loaded.answers[name].place]))
+        elif isinstance(reply := replies.get(name), Returned):
+            parts.append(f"{name} = {reply.value!r}"[:_LONGEST_ANSWER])
+    return "\n".join(parts)
+
+
+def _code(program: Program, places: list[Place]) -> str:
+    pieces = (source_lines(program, place.cell, place.first, place.last) for place in places)
+    return "\n\n".join(pieces)[:_LONGEST_ANSWER]

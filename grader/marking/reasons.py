@@ -33,6 +33,8 @@ def reasons_to_review(
         if not attempt.failures:
             continue
         yield from _may_be_right(attempt, loaded, program, notebook)
+        if attempt.was_right_above:
+            yield f"{item.id} is marked by its last definition; an earlier definition is right."
         # On a concept item, a tick promises only that there is an answer in the right form.
         is_promised = item.is_code or (found.failure and found.failure.kind != "values")
         if item.id in notebook.ticks and is_promised:

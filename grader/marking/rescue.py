@@ -5,32 +5,48 @@ with the student's earlier functions or the reference's. The best attempt counts
 """
 
 from collections.abc import Collection
+from math import fsum
 
 from grader.marking.attempt import Attempt, Proxy
 from grader.marking.lender import Lender
 from grader.runner.kernel import Kernel, Scope
+
+_DEFINITIONS = 3
 
 
 def best_attempt(
     first: Attempt, kernel: Kernel, lender: Lender, failed: Collection[str]
 ) -> Attempt:
     """`failed` has the items whose first attempt failed."""
-    best = first
+    best, tried = first, [first]
     for scope in _other_scopes(first, failed):
         if not best.failures:
             break
         lender.borrowed.clear()
-        kernel.switch(scope)
-        attempt = Attempt(first.item, Proxy(kernel, kernel.load()), scope)
-        attempt.run()
+        attempt = _attempt(first, kernel, scope)
         attempt.borrowed = sorted(lender.borrowed.intersection(failed) or lender.borrowed)
         best = max(best, attempt, key=lambda each: _rank(each, failed))
+        tried.append(attempt)
+    best.has_rivals = any(each.held - best.held for each in tried)
+    # The last definition counts, but the student may have seen a tick for an earlier one.
+    answer = first.student.loaded.answers.get(first.item.id)
+    cells = answer.earlier[:_DEFINITIONS] if answer and best.failures and first.item.is_code else []
+    above = (_attempt(first, kernel, Scope(cell + 1)) for cell in cells)
+    best.was_right_above = any(not each.failures for each in above)
     return best
+
+
+def _attempt(first: Attempt, kernel: Kernel, scope: Scope) -> Attempt:
+    kernel.switch(scope)
+    attempt = Attempt(first.item, Proxy(kernel, kernel.load()), scope)
+    attempt.run()
+    return attempt
 
 
 def _rank(attempt: Attempt, failed: Collection[str]) -> tuple[float, bool, bool]:
     """Of equal scores, prefer the one whose feedback is about the item's own mistake."""
-    return attempt.points, any(name in failed for name in attempt.borrowed), not attempt.faults
+    weight = fsum(attempt.item.rubric.checks[name] for name in attempt.held)
+    return weight, any(name in failed for name in attempt.borrowed), not attempt.faults
 
 
 def _other_scopes(first: Attempt, failed: Collection[str]) -> list[Scope]:
@@ -38,7 +54,7 @@ def _other_scopes(first: Attempt, failed: Collection[str]) -> list[Scope]:
     item, answers = first.item, first.student.loaded.answers
     cells: list[int | None] = [None]
     if item.is_code and item.id in answers and answers[item.id].is_changed_below:
-        cells.append(answers[item.id].cell + 1)
+        cells.append(answers[item.id].place.cell + 1)
     lent: list[tuple[str, ...]] = [()]
     # Even a function with full marks can harm its caller, by changing its arguments.
     uses_others = any(answers[name].uses for name in item.names if name in answers)

@@ -54,7 +54,8 @@ def mark_all(
     jobs: int | None = None,
 ) -> Generator[tuple[str, Marks]]:
     """Yields each student with their marks, as they finish."""
-    waiting = dict(hand_ins)
+    if not (waiting := dict(hand_ins)):
+        return
     jobs = min(jobs or len(_CORES), len(waiting), _MOST_JOBS)
     gc.freeze()  # forked workers then share the lab's memory instead of copying it
     with tempfile.TemporaryDirectory("", "smoothing-lab-", ignore_cleanup_errors=True) as scratch:

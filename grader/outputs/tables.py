@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import xlsxwriter
 
@@ -16,13 +16,47 @@ _FORMULA = re.compile(r"\s*[=+@-](?![\d.,]*$)")
 
 def grade_table(sheet: Gradesheet) -> list[list[Cell]]:
     ids = [item.id for item in sheet.items]
-    table: list[list[Cell]] = [["student", *ids, "total", "status", "note", "name", "deduction"]]
+    has_bonus = any(result.bonus for result in sheet.results)
+    shown = {"passed": sheet.has_pass_mark, "grade": sheet.has_grades, "bonus": has_bonus}
+    optional = [title for title in shown if shown[title]]
+    table: list[list[Cell]] = [
+        ["student", *ids, "total", "status", "note", "name", "deduction", *optional]
+    ]
     for result in sheet.results:
         points: Sequence[Cell] = [item.points for item in result.items] or [None] * len(ids)
-        deduction = sum(each.points for each in result.deductions) or None
+        deduction = round(sum(each.points for each in result.deductions), 6) or None
         words = [result.status, printable(result.note), result.name]
-        table.append([result.student, *points, result.total, *words, deduction])
+        more: dict[str, Cell] = {
+            "passed": {True: "yes", False: "no", None: ""}[result.passed],
+            "grade": result.grade,
+            "bonus": result.bonus.points if result.bonus else None,
+        }
+        table.append(
+            [result.student, *points, result.total, *words, deduction, *map(more.get, optional)]
+        )
     return table
+
+
+def with_columns(
+    table: list[list[Cell]], columns: Sequence[Sequence[Mapping[str, str]]]
+) -> list[list[Cell]]:
+    """The table with the roster's columns. `columns` has them for each person in each row."""
+    titles = list(dict.fromkeys(title for row in columns for person in row for title in person))
+    header = [printable(title + " (roster)" * (title in table[0])) for title in titles]
+    cells = [
+        [printable("; ".join(person.get(title, "") for person in row)) for title in titles]
+        for row in columns
+    ]
+    return [[*old, *new] for old, new in zip(table, [header, *cells], strict=True)]
+
+
+def decision_table(sheet: Gradesheet) -> list[list[Cell]]:
+    """In the form that --overrides reads."""
+    header: list[Cell] = ["student", "item", "points", "comment", "time", "source"]
+    return [header] + [
+        [*each.row, f"{each.time:%Y-%m-%d %H:%M}", "; ".join(each.sources)]
+        for each in sheet.decisions or []
+    ]
 
 
 def as_csv(table: Iterable[Sequence[Cell]], encoding: str = "utf-8") -> bytes:

@@ -10,9 +10,10 @@ from msgspec.structs import replace
 
 from grader.definition.lab import Lab
 from grader.intake.files import File
-from grader.intake.roster import Roster, Upload
+from grader.intake.roster import Roster, Student, Upload
 from grader.intake.students import Submission, by_entry, wrapper_depth
 from grader.intake.tables import Sheets
+from grader.records.hand_ins import Sender, Timing
 from grader.records.results import Gradesheet, Result
 
 
@@ -20,10 +21,10 @@ from grader.records.results import Gradesheet, Result
 class Graded:
     """What goes back for one submission. Without a total, that is the page alone."""
 
-    submission: Submission
+    sender: Sender
     result: Result
     page: bytes
-    had_deduction: bool  # in the last run
+    had_deduction: bool  # in an earlier run
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,13 @@ class Download:
     ignored: Sequence[str] = ()  # the reason for each notebook that is nobody's
 
 
+LATE = Timing(None)
+
+
 class Platform:
     """By itself, the plain folder."""
 
+    key = "plain"  # as --platform takes it
     name = "plain folder"
 
     def __init__(self, lab: Lab) -> None:
@@ -58,7 +63,7 @@ class Platform:
             if sender := self.identify(file):
                 submission = senders.setdefault((sender.student, sender.name), sender)
                 submission.files.append(file)
-                submission.is_late |= sender.is_late
+                submission.timing = submission.timing or sender.timing
             else:
                 strays.append(file)
         if not (submissions := list(senders.values())):
@@ -75,6 +80,10 @@ class Platform:
             and self.is_likely(submissions)
         )
         return Download(self, submissions, strays) if is_certain or is_likely else None
+
+    def handle_for(self, student: Student, partner: Sender) -> str:
+        """Where feedback goes for one who shares `partner`'s work and has handed nothing in."""
+        return ""
 
     def read_roster(self, sheets: Sheets) -> Roster | None:
         """The platform's own table of grades, if this is one."""

@@ -13,7 +13,8 @@ from grader.intake.students import Submission
 from grader.intake.tables import Sheets, Table, fold
 from grader.outputs.pages import feedback_text
 from grader.outputs.tables import as_csv
-from grader.platforms.base import Graded, Platform, scaled, zipped
+from grader.platforms.base import LATE, Download, Graded, Platform, scaled, zipped
+from grader.records.hand_ins import Sender
 from grader.records.results import Gradesheet
 
 _ANONYMOUS = re.compile(r"(?P<name>)(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)_(?P<file>\d+)_.+")
@@ -28,20 +29,24 @@ _IDENTITY = [
     *("Student", "LastName", "FirstName", "ID", "SIS User ID", "SIS Login ID"),
     *("Integration ID", "Root Account", "Section"),
 ]
+_CARRIED = ("SIS User ID", "SIS Login ID", "Integration ID", "Section")  # into grades.xlsx
 _GROUP_WORDS = ("group", "gruppe", "team")  # without a number, they name nobody
 _ASSIGNMENT = re.compile(r".+\(\d+\)")
 
 
 class Canvas(Platform):
+    key = "canvas"
     name = "Canvas download"
 
     def identify(self, file: File) -> Submission | None:
         if not (found := _match(file)):
             return None
-        handle = f"anon_{found['id']}" if found.re is _ANONYMOUS else found["id"]
-        return Submission(
-            found["id"], name=found["name"], handle=handle, is_late=bool(found["late"])
-        )
+        timing, handle = LATE if found["late"] else None, file.parts[-1]
+        return Submission(student=found["id"], name=found["name"], handle=handle, timing=timing)
+
+    def recognise(self, files: Sequence[File], is_certain: bool) -> Download | None:
+        # Feedback is sent under the name of a student's first file, so let that be a notebook.
+        return super().recognise(sorted(files, key=lambda file: not file.is_notebook), is_certain)
 
     def is_likely(self, submissions: Sequence[Submission]) -> bool:
         """Canvas's download is flat, numbers each file, and has few namesakes."""
@@ -67,14 +72,14 @@ class Canvas(Platform):
     def send_back(self, graded: Sequence[Graded], sheet: Gradesheet, has_table: bool) -> Upload:
         notebooks = {}
         for each in graded:
-            names = [file.parts[-1] for file in each.submission.files]
-            name = next((n for n in names if n in each.result.graded_file.split("/")), names[0])
             # Canvas ignores a file whose last field starts with "link".
-            name = re.sub(r"_link([^_]*)$", r"_feedback-link\1", f"{stem(name)}.ipynb")
+            name = re.sub(
+                r"_link([^_]*)$", r"_feedback-link\1", f"{stem(each.sender.handle)}.ipynb"
+            )
             notebooks[name] = _as_notebook(feedback_text(each.result, sheet))
         step = 'upload canvas_feedback.zip under "Re-Upload Submissions" on the assignment\'s page'
         remarks = [] if has_table else ["Pass Canvas's gradebook as --roster to fill it in."]
-        if any(each.submission.handle.startswith("anon_") for each in graded):
+        if any(_ANONYMOUS.match(each.sender.handle) for each in graded):
             remarks = [
                 "The download is anonymous, so no gradebook can be filled in. Enter the totals "
                 "in SpeedGrader, or post the assignment and download it again."
@@ -94,6 +99,8 @@ def _as_notebook(text: str) -> bytes:
 
 
 class Gradebook(Roster):
+    takes_grades = True
+
     def __init__(self, table: Table, lab_names: list[str]) -> None:
         self.table = table
         self.identity = [name for name in _IDENTITY if name in table.columns]
@@ -103,7 +110,8 @@ class Gradebook(Roster):
         for row in table.rows:
             name = row["Student"] or ", ".join(filter(None, [row["LastName"], row["FirstName"]]))
             if row["ID"]:
-                people.append(Person(row["ID"], tidy(name), row, row["group"]))
+                columns = {title: row[title] for title in self.identity if title in _CARRIED}
+                people.append(Person(row["ID"], tidy(name), row, row["group"], columns=columns))
             elif fold(name) == "pointspossible" and row["assignment"]:
                 self.maximum = row.number("assignment")
                 if self.maximum <= 0:
@@ -112,12 +120,12 @@ class Gradebook(Roster):
                 raise row.refusal("a number, but neither an ID nor the label Points Possible.")
         super().__init__(people)
 
-    def enrol(self, submissions: Sequence[Submission]) -> list[Student]:
-        if any(submission.handle.startswith("anon_") for submission in submissions):
+    def enrol(self, submissions: Sequence[Sender]) -> list[Student]:
+        if any(_ANONYMOUS.match(submission.handle) for submission in submissions):
             return Roster([]).enrol(submissions)  # those ids are not the gradebook's
         return super().enrol(submissions)
 
-    def is_teams(self, submission: Submission, person: Person) -> bool:
+    def is_teams(self, submission: Sender, person: Person) -> bool:
         """A group's file has the id of one member, under the group's name."""
         words = re.findall(r"[^\W\d_]{2,}", person.name)
         return bool(submission.name and words) and not any(

@@ -16,11 +16,11 @@ _TIME, _SECRET = "timestamp.txt", "submission_secret.txt"
 
 
 def submission_time(graded: Graded) -> datetime | None:
-    return _read_time(Path(graded.submission.handle))
+    return read_time(Path(graded.sender.handle))
 
 
 def write_student_files(course: Path, assignment: str, notebook: str, graded: Graded) -> None:
-    own = Path(Path(graded.submission.handle).parent.name, assignment)
+    own = Path(Path(graded.sender.handle).parent.name, assignment)
     page, copy = course / "feedback" / own / f"{notebook}.html", course / "autograded" / own
     if graded.result.total is None:
         # Without a grade nbgrader makes no page, so ours goes where `release_feedback` looks.
@@ -38,7 +38,7 @@ def _write_copy(released: Path, copy: Path, graded: Graded) -> None:
 
     Their own file will not do: nbgrader stops at cell metadata that we can do without.
     """
-    is_current = submission_time(graded) in (None, _read_time(copy.parent))
+    is_current = submission_time(graded) in (None, read_time(copy.parent))
     is_nbgraders = copy.exists() and _MARK.encode() not in copy.read_bytes()
     _prepare(copy.parent, graded)
     if is_nbgraders and is_current:
@@ -54,7 +54,7 @@ def _write_copy(released: Path, copy: Path, graded: Graded) -> None:
 def _prepare(folder: Path, graded: Graded) -> None:
     """`release_feedback` stops for the whole class if one student lacks either file."""
     folder.mkdir(parents=True, exist_ok=True)
-    time, secret = submission_time(graded), Path(graded.submission.handle, _SECRET)
+    time, secret = submission_time(graded), Path(graded.sender.handle, _SECRET)
     # A student could have made it a link, to have a file of the instructor's copied.
     known = secret.read_bytes()[:1000] if secret.is_file() and not secret.is_symlink() else b""
     (folder / _TIME).unlink(missing_ok=True)  # nbgrader leaves its files read-only
@@ -64,7 +64,7 @@ def _prepare(folder: Path, graded: Graded) -> None:
         (folder / _SECRET).write_bytes(known or secrets.token_hex().encode())
 
 
-def _read_time(folder: Path) -> datetime | None:
+def read_time(folder: Path) -> datetime | None:
     try:
         stamp: datetime = parse_utc((folder / _TIME).read_text().strip())
     except (OSError, ValueError, OverflowError):

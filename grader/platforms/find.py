@@ -18,8 +18,7 @@ from grader.platforms.ilias import Ilias
 from grader.platforms.moodle import Moodle
 from grader.platforms.nbgrader import Nbgrader
 
-# By the name that --platform takes; the most distinctive layout first.
-PLATFORMS = {"nbgrader": Nbgrader, "moodle": Moodle, "ilias": Ilias, "canvas": Canvas}
+PLATFORMS = [Nbgrader, Moodle, Ilias, Canvas]  # the most distinctive layout first
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ def find_class(
 ) -> Found:
     """`named` is the platform, if the instructor has said which it is."""
     sources = list_paths(paths, excluded)
-    platforms = [each(lab) for key, each in PLATFORMS.items() if named in (None, key)]
+    platforms = [each(lab) for each in PLATFORMS if named in (None, each.key)]
     downloads, plain = _recognise(platforms, sources, is_certain=bool(named))
     if named and platforms and not downloads:
         raise Refusal(f"No file is named as in a {platforms[0].name}; check --platform.")
@@ -45,11 +44,9 @@ def find_class(
     for new in [submission for download in downloads for submission in download.submissions]:
         if (known := identified.setdefault((new.student, new.name), new)) is not new:
             known.files += new.files
-            known.is_late |= new.is_late
+            known.timing = new.timing or known.timing
     others = [s for each in downloads for s in by_entry(each.strays, origin=("download",))]
     others += plain_students(lab, plain, may_be_students=len(sources) > 1 and not downloads)
-    for other in others if downloads else []:
-        other.reasons.append(f"Not part of the {kinds[0]}, so it may be a student who is in it.")
     if not (everyone := [*identified.values(), *others]):
         raise Refusal(f"There is no submission in {', '.join(map(str, paths))}.")
     tell_apart(everyone, lab)
@@ -58,9 +55,13 @@ def find_class(
     return Found(downloads[0].platform if downloads else Platform(lab), everyone, ignored)
 
 
+def platform_for(key: str, lab: Lab) -> Platform:
+    return next((each for each in PLATFORMS if each.key == key), Platform)(lab)
+
+
 def read_roster(path: Path, download: Platform) -> Roster:
     sheets = Sheets(path)
-    for platform in PLATFORMS.values():
+    for platform in PLATFORMS:
         if roster := platform(download.lab).read_roster(sheets):
             if type(download) not in (platform, Platform):
                 raise Refusal(

@@ -74,7 +74,7 @@ def _enter(
 
     if not graded:
         return notebook.name, 0
-    results = {Path(each.submission.handle).parent.name: each for each in graded}
+    results = {Path(each.sender.handle).parent.name: each for each in graded}
     upsert("student", ["id"], [{"id": student} for student in results])
     owner = {"assignment_id": notebook.assignment_id}
     stamps = [
@@ -111,7 +111,9 @@ def _enter(
             if kind == "SolutionCell"
         ]
         deducted = scale * (sum(item.points for item in result.items) - (result.total or 0))
-        if result.deductions or each.had_deduction:  # else a penalty there is nbgrader's own
+        if (
+            result.total != result.subtotal or each.had_deduction
+        ):  # else a penalty there is nbgrader's own
             penalty = {"late_submission_penalty": round(deducted, 6)}
             penalties.append({key: getattr(row, key) for key in keys} | penalty)
     upsert("grade", ["cell_id", "notebook_id"], grades)

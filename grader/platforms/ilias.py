@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from grader.intake.files import File
 from grader.intake.roster import Upload
 from grader.intake.students import Submission, wrapper_depth
-from grader.platforms.base import Download, Graded, Platform, zipped
+from grader.platforms.base import LATE, Download, Graded, Platform, zipped
 from grader.records.results import Gradesheet
 
 # Last name, first name, login and id.
@@ -22,6 +22,7 @@ _LATE = re.compile(r"(Versp(ae|ä)tete[ _]Abgabe|Late[ _]Submission)[ _]-", re.I
 
 
 class Ilias(Platform):
+    key = "ilias"
     name = "ILIAS download"
 
     def identify(self, file: File) -> Submission | None:
@@ -30,12 +31,12 @@ class Ilias(Platform):
             return None
         *fields, number = file.parts[depth].split("_")
         return Submission(
-            number,
+            student=number,
             name=" ".join(fields[1::-1] if len(fields) == 3 else fields).strip(),
             handle=file.parts[depth],
             logins=["_".join(fields[start:]) for start in range(2, len(fields))],
             team=above if _TEAM.fullmatch(above := _above(file, depth)) else "",
-            is_late=any(_LATE.match(part) for part in file.parts[depth + 1 :]),
+            timing=LATE if any(map(_LATE.match, file.parts[depth + 1 :])) else None,
         )
 
     def is_likely(self, submissions: Sequence[Submission]) -> bool:
@@ -59,20 +60,20 @@ class Ilias(Platform):
             teams[submission.team].append(submission)
         for members in [members for team, members in teams.items() if team]:
             work = [file for member in members for file in member.files if file.parts[-1]]
-            is_late = any(member.is_late for member in members)
+            timing = LATE if any(member.timing for member in members) else None
             for member in members:  # whoever uploaded a file, it is the team's
-                member.files, member.is_late = list(work or member.files), is_late
+                member.files, member.timing = list(work or member.files), timing
         # ILIAS adds a spreadsheet of its own, which is nobody's hand-in.
         strays = [file for file in download.strays if not file.name.endswith(".xlsx")]
         return Download(self, download.submissions, strays)
 
     def send_back(self, graded: Sequence[Graded], sheet: Gradesheet, has_table: bool) -> Upload:
         totals = "enter the totals from grades.xlsx (ILIAS imports no grades)"
-        if all(each.submission.team for each in graded):
+        if all(each.sender.team for each in graded):
             by_hand = "give each team its page from feedback/ (ILIAS takes no zip for teams)"
             return Upload(steps=[by_hand, totals])
         top = f"multi_feedback_{self.lab.name}_0"  # ILIAS checks neither the title nor the number
-        pages = {f"{top}/{each.submission.handle}/feedback.html": each.page for each in graded}
+        pages = {f"{top}/{each.sender.handle}/feedback.html": each.page for each in graded}
         step = 'upload ilias_feedback.zip under "Multi-Feedback"'
         return Upload({"ilias_feedback.zip": zipped(pages)}, steps=[step, totals])
 

@@ -6,11 +6,12 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 
 from grader.intake.files import File, tidy
-from grader.intake.roster import Match, Person, Roster, Upload
+from grader.intake.roster import Match, Person, Roster, Student, Upload
 from grader.intake.students import Submission
 from grader.intake.tables import Row, Sheets, Table, fold
 from grader.outputs.tables import as_csv
 from grader.platforms.base import Graded, Platform, scaled, zipped
+from grader.records.hand_ins import Sender, Timing
 from grader.records.results import Gradesheet
 
 # The default group has no number.
@@ -21,17 +22,23 @@ _REQUIRED = {
     "grade": ("Grade", "Bewertung"),
     "modified": ("Last modified (grade)", "Zuletzt geändert (Bewertung)"),
 }
+_IS_LATE = re.compile(r"\blate\b|spät", re.IGNORECASE)
+_SECONDS = {"sec": 1, "sek": 1, "min": 60, "hour": 3600, "stunde": 3600}
+_SECONDS |= {"day": 86_400, "tag": 86_400, "year": 365 * 86_400, "jahr": 365 * 86_400}
 _DEFAULT_GROUP = "The default group is no team, but everybody without a group. Whose work is it?"
 _OPTIONAL = {
     "name": ("Full name", "Vollständiger Name"),
     "maximum": ("Maximum grade", "Bestwertung"),
     "group": ("Group", "Gruppe"),
     "status": ("Status",),
+    "submitted": ("Last modified (submission)", "Zuletzt geändert (Abgabe)"),
+    "comments": ("Feedback comments", "Feedback als Kommentar"),
     "open": ("Grade can be changed", "Bewertung kann geändert werden"),
 }
 
 
 class Moodle(Platform):
+    key = "moodle"
     name = "Moodle download"
 
     def identify(self, file: File) -> Submission | None:
@@ -40,15 +47,23 @@ class Moodle(Platform):
                 is_folder = depth < len(file.parts) - 1
                 handle = f"{part}/" if is_folder else found[0]
                 name, reasons = found["name"], [] if found["id"] else [_DEFAULT_GROUP]
-                return Submission(found["id"] or name, name=name, handle=handle, reasons=reasons)
+                return Submission(
+                    student=found["id"] or name, name=name, handle=handle, reasons=reasons
+                )
         return None
+
+    def handle_for(self, student: Student, partner: Sender) -> str:
+        # Moodle reads only the number from the name. In a group assignment that is a group's.
+        if not student.id.isdigit() or any(person.group for person in student.people):
+            return ""
+        return f"Participant_{student.id}_assignsubmission_file/"
 
     def read_roster(self, sheets: Sheets) -> Roster | None:
         table = sheets.table(_REQUIRED, _OPTIONAL)
         return Worksheet(table) if table else None
 
     def send_back(self, graded: Sequence[Graded], sheet: Gradesheet, has_table: bool) -> Upload:
-        pages = {f"{each.submission.handle}feedback.html": each.page for each in graded}
+        pages = {f"{each.sender.handle}feedback.html": each.page for each in graded}
         step = 'upload moodle_feedback.zip under "Upload multiple feedback files in a zip"'
         remarks = (
             [] if has_table else ["Pass Moodle's grading worksheet as --roster to fill it in."]
@@ -57,12 +72,14 @@ class Moodle(Platform):
 
 
 class Worksheet(Roster):
+    takes_grades = True
+
     def __init__(self, table: Table) -> None:
         self.table = table
         super().__init__([_person(row) for row in table.rows])
         self.maxima = {person: _maximum(person.row) for person in self.people.values()}
 
-    def match(self, submissions: Sequence[Submission]) -> dict[str, Match]:
+    def match(self, submissions: Sequence[Sender]) -> dict[str, Match]:
         groups = defaultdict(list)
         for person in self.people.values():
             if person.group:
@@ -125,7 +142,7 @@ def _as_folder(name: str) -> set[str]:
     }
 
 
-def _could_be(person: Person, submission: Submission) -> bool:
+def _could_be(person: Person, submission: Sender) -> bool:
     """The number in a folder's name may be a group's, and equal a participant's by chance."""
     if not submission.name or not (person.name or person.group):
         return True
@@ -148,11 +165,24 @@ def _person(row: Row) -> Person:
     if not number:
         raise row.refusal(f"{row['id']!r} is no Moodle identifier.")
     note = ""
-    if re.search(r"\blate\b|spät", row["status"], re.IGNORECASE):
-        note = f"Late, says Moodle: {tidy(row['status'])}."
+    if _IS_LATE.search(row["status"]):
+        note = f"Late, says Moodle: {tidy(row['status']).rstrip(' -')}."
     elif re.search("draft|entwurf", row["status"], re.IGNORECASE):
         note = "Only a draft, says Moodle."
-    return Person(number[0], tidy(row["name"]), row, row["group"], note)
+    return Person(number[0], tidy(row["name"]), row, row["group"], note, _timing(row), row.others())
+
+
+def _timing(row: Row) -> Timing | None:
+    """None if the worksheet knows of no submission."""
+    status = row["status"]
+    if not status or re.match("no submission|keine abgabe", status, re.IGNORECASE):
+        return None
+    for part in status.lower().split(" - "):
+        if _IS_LATE.search(part):
+            spans = re.findall(rf"(\d+) *({'|'.join(_SECONDS)})", part)
+            seconds = sum(int(count) * _SECONDS[unit] for count, unit in spans)
+            return Timing(seconds or None, row["submitted"])
+    return Timing(0, row["submitted"])
 
 
 def _maximum(row: Row) -> float:

@@ -2,7 +2,25 @@
 
 from msgspec import Struct, field
 
+from grader.common.digest import digest
 from grader.common.words import LANGUAGES, Text
+
+
+class Sender(Struct, kw_only=True, omit_defaults=True):
+    """Who handed something in, as far as the files' names say."""
+
+    student: str
+    name: str = ""
+    handle: str = ""  # what the platform calls their submission when feedback is sent back
+    logins: list[str] = field(default_factory=list)  # what theirs may be, likeliest first
+    team: str = ""  # where the platform names only the member who uploaded
+
+
+class Timing(Struct, frozen=True):
+    """What a platform says about the time of an upload."""
+
+    seconds_late: float | None  # None: late, but it does not say by how much
+    time: str = ""  # in the platform's own words; it only tells one upload from another
 
 
 class Notebook(Struct, frozen=True, omit_defaults=True):
@@ -10,6 +28,8 @@ class Notebook(Struct, frozen=True, omit_defaults=True):
     prose: str = ""  # text cells that the lab did not ship
     language: str = LANGUAGES[0]
     ticks: list[str] = field(default_factory=list)  # items whose stored self-check shows ✓
+    # What tells its edition: the stamp in its metadata, and a checksum of each text cell.
+    traces: list[str] = field(default_factory=list)
     is_blank: bool = False  # it has no answer, as far as can be told without running it
     is_doubtful: bool = False  # it may be another lab's, with a name or two in common
     file: str = ""
@@ -28,3 +48,11 @@ class HandIn(Struct, frozen=True, omit_defaults=True):
     notebooks: list[Notebook] = field(default_factory=list)  # newest first
     problems: list[Problem] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)  # the reason for each notebook left unread
+
+    @property
+    def content(self) -> str:
+        """The same for the same work, whatever its files are called."""
+        notebooks = {
+            digest(each.code, each.prose, each.ticks, each.traces) for each in self.notebooks
+        }
+        return digest(sorted(notebooks), sorted({each.cause.en for each in self.problems}))

@@ -43,14 +43,17 @@ class Failure(Struct, frozen=True, omit_defaults=True):
 class ItemMarks(Struct, frozen=True):
     id: str
     points: float
+    out_of: float = 0
     checks: dict[str, bool | None] = field(default_factory=dict)  # None: not tried
     failure: Failure | None = None
     mistake: str | None = None
     chosen: list[str] = field(default_factory=list)
     answer: str = ""
+    helpers: str = ""  # the student's other statements that it uses
     # Which attempt counted: with the reference behind these names, and without the later cells.
     lent: list[str] = field(default_factory=list)
     up_to_answer: bool = False
+    depends_on_weights: bool = False  # with other weights, another attempt could be the best
 
 
 class Marks(Struct, frozen=True, kw_only=True):

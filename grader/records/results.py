@@ -4,6 +4,7 @@ from msgspec import Struct, field
 
 from grader.common.words import Text
 from grader.records.marks import ItemMarks, Status
+from grader.records.record import Decision
 
 FORMAT = 1
 
@@ -34,7 +35,14 @@ class Result(Struct, frozen=True, kw_only=True):
     graded_file: str = ""
     page: str = ""
     items: list[ItemResult] = field(default_factory=list)
-    deductions: list[Override] = field(default_factory=list)
+    reasons: list[str] = field(default_factory=list)  # those of the notes that still need a person
+    subtotal: float | None = None  # the sum of the items
+    deductions: list[Override] = field(default_factory=list)  # with the item `late` for the rule's
+    bonus: Override | None = None
+    is_late: bool = False
+    same_as: str = ""  # the student whose work this is
+    passed: bool | None = None
+    grade: str | None = None
 
     @property
     def note(self) -> str:
@@ -63,3 +71,6 @@ class Gradesheet(Struct, frozen=True, kw_only=True):
     mistakes: dict[str, Text]
     overrides: list[Override]
     results: list[Result]
+    decisions: list[Decision] | None = None  # those in force; 0.1.0 wrote none
+    has_pass_mark: bool = False
+    has_grades: bool = False

@@ -79,20 +79,27 @@ class Running(Message):
     line: Count
 
 
+class Place(Struct, array_like=True, frozen=True, order=True):
+    cell: Count
+    first: Count  # line
+    last: Count
+
+
 class Answer(Struct, array_like=True):
     """Where an answer stands, and how it hangs together with the rest of the notebook."""
 
-    cell: Count
-    first: Count
-    last: Count
+    place: Place
+    helpers: list[Place]  # the student's other statements that it draws on
     uses: list[str]  # other names of the student's
     is_changed_below: bool = False  # a later cell may have changed something that it uses
+    earlier: list[Count] = msgspec.field(default_factory=list)  # cells with another definition
 
 
 class Loaded(Message):
     answers: dict[str, Answer]
     faults: dict[str, Fault]  # for names that a failing statement would have defined
     incomplete: dict[str, Fault]  # for names that draw on a statement that could not run here
+    unusable: dict[str, Place] = msgspec.field(default_factory=dict)  # code behind the `faults`
 
 
 class Call(Message, dict=True):

@@ -46,7 +46,7 @@ def call(function: str, /, *args: Any) -> Any:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("ignore")
             warnings.simplefilter("default", DeprecationWarning)
-            result = target(*args)
+            result = deepcopy(target(*args))  # the function may use the same array again
     finally:
         alarm.cancel()
     for each in caught:

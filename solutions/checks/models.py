@@ -85,7 +85,7 @@ PUBLIC_ORDINARY: Public = {
     Text("ein anderes Modell mit zwei Zuständen", "another model with two states"): _practice,
     Text("eine Reihe aus zwei Tagen", "a series of two days"): like(_practice, [0.5, 0.5], [1, 0]),
     Text("eine Reihe aus acht Tagen", "a series of eight days"): like(
-        _practice, [0.9, 0.1], [0, 0, 0, 0, 1, 1, 1, 1]
+        _practice, [0.97, 0.03], [0, 0, 0, 0, 1, 1, 1, 1]
     ),
 }
 PUBLIC_MORE_STATES: Public = {

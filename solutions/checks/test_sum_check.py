@@ -57,7 +57,7 @@ GENERAL = [
 TINY = [
     Tables(models.RARE[0], {4: 0.985}),
     Tables(models.LONG[0]),
-    Tables(models.LONG[0], {97: 1.1}),
+    Tables(models.LONG[0], {97: 2}),
 ]
 PUBLIC = spoilt(
     models.PUBLIC_ORDINARY,

@@ -4,11 +4,12 @@ import ast
 import builtins
 import re
 from collections import defaultdict
+from collections.abc import Set
 from types import CodeType, ModuleType
 from typing import Any
 
-from grader.runner.child.statements import bound_names, modified_names
-from grader.runner.wire import Answer, Load, plain
+from grader.runner.child.statements import bound_names, modified_names, place_of
+from grader.runner.wire import Answer, Load, Place, plain
 from grader.student.forms import Form
 
 
@@ -17,7 +18,9 @@ class Answers:
         self.load = load
         self.namespace = namespace
         self.latest: dict[str, Any] = {}
-        self.places: dict[str, tuple[int, int, int]] = {}
+        self.places: dict[str, Place] = {}
+        self.cells: defaultdict[str, set[int]] = defaultdict(set)  # all that gave an answer
+        self.bindings: dict[str, Place] = {}  # the last statement that bound each name
         self.mentions: defaultdict[str, set[str]] = defaultdict(set)  # by the statements binding it
         self.functions_and_modules: dict[str, Any] = {}  # the last one under each name
         self.used: dict[str, dict[str, Any]] = {}  # what each function reached as its cell ended
@@ -27,7 +30,8 @@ class Answers:
         """Take stock after one statement."""
         if self.used:
             self.modified |= dict.fromkeys(modified_names(statement), cell)
-        bound = bound_names(statement)
+        bound, place = bound_names(statement), place_of(cell, statement)
+        self.bindings |= dict.fromkeys(bound, place)
         for name in code.co_names:
             value = self.namespace.get(name)
             if name in bound or name in self.load.values:
@@ -38,19 +42,20 @@ class Answers:
             value = self.namespace.get(name)
             if value is not self.latest.get(name) and self._is_answer(name, value):
                 self.latest[name] = value
-                self.places[name] = (cell, statement.lineno, statement.end_lineno or 0)
+                self.places[name] = place
+                self.cells[name].add(cell)
 
     def end_cell(self, cell: int) -> None:
         for name in self.load.functions:
-            if name in self.places and self.places[name][0] == cell:
+            if name in self.places and self.places[name].cell == cell:
                 self.used[name] = {other: self.namespace.get(other) for other in self.reach(name)}
 
-    def reach(self, name: str) -> set[str]:
+    def reach(self, name: str, stop_at: Set[str] = frozenset()) -> set[str]:
         """The name, and all that it draws on, directly or through other names."""
         reached, waiting = set(), [name]
         while waiting:
             reached.add(other := waiting.pop())
-            waiting += self.mentions[other] - reached
+            waiting += self.mentions[other] - reached - stop_at
         return reached
 
     def _is_answer(self, name: str, value: Any) -> bool:
@@ -91,14 +96,25 @@ class Answers:
 
     def describe(self, own: set[str]) -> dict[str, Answer]:
         return {
-            name: Answer(*place, self.uses(name, own), self._is_changed_below(name))
+            name: Answer(
+                place,
+                self._helpers(name),
+                self.uses(name, own),
+                self._is_changed_below(name),
+                sorted(self.cells[name] - {place.cell}),
+            )
             for name, place in self.places.items()
         }
+
+    def _helpers(self, name: str) -> list[Place]:
+        reached = self.reach(name, stop_at={*self.load.functions, *self.load.values} - {name})
+        places = {self.bindings[other] for other in reached if other in self.bindings}
+        return sorted(place for place in places - {self.places[name]} if place.cell)[:50]
 
     def _is_changed_below(self, name: str) -> bool:
         return any(
             self.namespace.get(other) is not value
-            or self.modified.get(other, 0) > self.places[name][0]
+            or self.modified.get(other, 0) > self.places[name].cell
             for other, value in self.used.get(name, {}).items()
         )
 

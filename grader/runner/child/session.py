@@ -55,6 +55,7 @@ class Session:
         self.namespace = vars(sys.modules["__main__"])
         self.answers = Answers(load, self.namespace)
         self.faults: dict[str, Fault] = {}
+        self.unusable: dict[str, wire.Place] = {}
         self.unfinished: dict[str, Fault] = {}  # names in statements that may run elsewhere
         self.fatal = {(fault.cell, fault.line): fault for fault in load.fatal}
         self.pinned: dict[str, Any] = dict.fromkeys(load.banned, _banned)
@@ -84,6 +85,7 @@ class Session:
                 for name in (names if unfinished else [])
                 for other in sorted(self.answers.reach(name) & unfinished.keys())
             },
+            {name: self.unusable[name] for name in names if name in self.unusable},
         )
 
     def _run_cell(self, cell: int) -> None:
@@ -94,14 +96,19 @@ class Session:
             if isinstance(statement, statements.Broken):
                 fault = faults.describe(statement.error, {}, [])
                 fault.cell, fault.line = cell, statement.line
-                self.faults.update(dict.fromkeys(statement.names, fault))
+                self._blame(statement.names, fault, statements.place_of(cell, statement))
             elif not self._is_left_out(cell, statement):
                 failure = self.fatal.get((cell, statement.lineno)) or self._run(cell, statement)
                 if failure and (failure.kind.ends_process or failure.kind.may_run_elsewhere):
                     names = [node.id for node in ast.walk(statement) if isinstance(node, ast.Name)]
                     self.unfinished |= dict.fromkeys(names, failure)
                 if failure:
-                    self.faults.update(dict.fromkeys(statements.bound_names(statement), failure))
+                    names = statements.bound_names(statement)
+                    self._blame(names, failure, statements.place_of(cell, statement))
+
+    def _blame(self, names: list[str], fault: Fault, place: wire.Place) -> None:
+        self.faults |= dict.fromkeys(names, fault)
+        self.unusable |= dict.fromkeys(names, place)
 
     def _is_left_out(self, cell: int, statement: ast.stmt) -> bool:
         if statements.is_stub(statement):

@@ -10,6 +10,8 @@ from functools import cache
 
 from IPython.core.inputtransformer2 import TransformerManager
 
+from grader.runner.wire import Place
+
 # Magics that bear on the notebook's names, as plain Python. All others do nothing.
 _MAGICS = {
     r"\A(\s*)%%(?:time|capture|prun)\b.*": r"\1",
@@ -30,6 +32,8 @@ class Broken:
     error: SyntaxError
     line: int
     names: list[str]
+    lineno: int  # the first and the last of its lines, named as in a statement
+    end_lineno: int
 
 
 @cache
@@ -73,8 +77,12 @@ def _salvage(lines: list[str]) -> Iterator[ast.stmt | Broken]:
                 ]  # it is the one above
                 continue
             bound = _BINDS.search("\n".join(lines[first:end]))
-            broken = Broken(error, line, [bound[1] or bound[2]] if bound else [])
+            broken = Broken(error, line, [bound[1] or bound[2]] if bound else [], first + 1, end)
             pieces += [range(end, piece.stop), broken, range(piece.start, first)]
+
+
+def place_of(cell: int, statement: ast.stmt | Broken) -> Place:
+    return Place(cell, statement.lineno, statement.end_lineno or 0)
 
 
 def bound_names(statement: ast.stmt) -> list[str]:

@@ -1,0 +1,158 @@
+"""Reads overrides: tables with one decision in each row."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+from grader.common.errors import Refusal
+from grader.common.words import number, printable
+from grader.definition.rubric import Rubric
+from grader.intake.roster import STUDENT, Directory, Student
+from grader.intake.tables import Row, Sheets, fold
+from grader.records.record import CONFIRM, WITHDRAW, Decision, Kind
+
+_REQUIRED = {"student": STUDENT, "item": ("item", "Aufgabe"), "points": ("points", "Punkte")}
+_OPTIONAL = {"comment": ("comment", "comments", "Kommentar")}
+_KINDS = {fold(kind): kind for kind in Kind} | {
+    **dict.fromkeys(["abzug", "late", "total"], Kind.DEDUCTION),
+    "geprüft": Kind.CHECKED,
+    "entschuldigt": Kind.EXCUSED,
+    "wie": Kind.SAME_AS,
+    "nichtimkurs": Kind.NOT_IN_COURSE,
+    "abgabe": Kind.HAND_IN,
+}
+_VERBS = {WITHDRAW: WITHDRAW, "zurückziehen": WITHDRAW, CONFIRM: CONFIRM, "bestätigen": CONFIRM}
+_NAMING_COLUMNS = {*map(fold, STUDENT), "idnumber", "idnummer", "sisuserid", "sisloginid"}
+_POINTS = "points?|punkte?|p"
+
+
+@dataclass(frozen=True)
+class Line:
+    """A decision, with the row that it stands in."""
+
+    decision: Decision
+    row: Row
+
+
+class Students:
+    """Finds a student as typed: by id, or by a name, login or number that fits only one."""
+
+    def __init__(self, students: Sequence[Student], also: Collection[str]) -> None:
+        self._ids = Directory({student.id for student in students}.union(also))
+        self._others: dict[tuple[str, ...], set[str]] = defaultdict(set)
+        self._members: dict[tuple[str, ...], str] = {}
+        for student in students:
+            names = [student.name, *student.logins[:1]]
+            for person in student.people:
+                own = [person.student, person.name]
+                own += [
+                    v for k, v in person.columns.items() if fold(k) in _NAMING_COLUMNS or "@" in v
+                ]
+                if len(student.people) > 1:
+                    self._members |= dict.fromkeys(map(_spelling, own), student.id)
+                else:
+                    names += own
+            for name in filter(None, names):
+                self._others[_spelling(name)].add(student.id)
+
+    def find(self, row: Row, column: str) -> str:
+        typed = row[column]
+        if typed in self._ids.ids:
+            return typed
+        fitting = sorted(
+            {*self._others.get(_spelling(typed), ()), *filter(None, [self._ids.find(typed)])}
+        )
+        if len(fitting) > 1:
+            raise row.refusal(f"{typed!r} fits {' and '.join(fitting)}; write one of these ids.")
+        if not fitting and typed and (group := self._members.get(_spelling(typed))):
+            raise row.refusal(f"{typed!r} is graded with a group; write {group} to decide for it.")
+        if not fitting:
+            raise row.refusal(f"unknown student {typed!r}; write them as grades.csv does.")
+        return fitting[0]
+
+
+def _spelling(name: str) -> tuple[str, ...]:
+    """The same for `Ada Example` and `Example, Ada`, and for a number without its leading zeros."""
+    return tuple(sorted(word.lstrip("0") for word in re.split(r"[\s,]+", name.casefold().strip())))
+
+
+def read_overrides(
+    paths: Sequence[Path], students: Students, rubric: Rubric, time: datetime
+) -> list[Line]:
+    lines: list[Line] = []
+    first: dict[tuple[str, str], Line] = {}
+    for path in {path.resolve(): path for path in paths}.values():
+        table = Sheets(path).table(_REQUIRED, _OPTIONAL)
+        if not table:
+            raise Refusal(f"{path} needs the columns student, item, points and comment.")
+        for row in table.rows:
+            if table.delimiter == "," and row["points"].lstrip("-").isdigit() and _spills(row):
+                raise row.refusal(
+                    "is that a decimal comma? Write 7.5, or put it in quotation marks."
+                )
+            student, item = students.find(row, "student"), _item(row, rubric)
+            value = _value(
+                row, item, students, hides_percent=path.suffix.lower() in (".xls", ".ods")
+            )
+            comment, sources = (
+                printable(re.sub(r"^'(?=\s*[=+@-])", "", row["comment"])),
+                [str(path.resolve())],
+            )
+            line = Line(
+                Decision(
+                    student=student,
+                    item=item,
+                    value=value,
+                    comment=comment,
+                    time=time,
+                    sources=sources,
+                ),
+                row,
+            )
+            other = first.setdefault((student, item), line)
+            if other.decision.row != line.decision.row:
+                raise row.refusal(
+                    f"an earlier row decides {item} for {student} differently: {other.row.place}."
+                )
+            lines.append(line)
+    return lines
+
+
+def _spills(row: Row) -> bool:
+    following = row.cells[row.columns["points"] + 1 :]
+    return bool(following) and following[0].removesuffix("%").strip().isdigit()
+
+
+def _item(row: Row, rubric: Rubric) -> str:
+    known = _KINDS | {fold(item.id): item.id for item in rubric.items}
+    if fold(row["item"]) not in known:
+        names = ", ".join([*(item.id for item in rubric.items), *Kind])
+        raise row.refusal(f"unknown item {row['item']!r}; there are {names}.")
+    return str(known[fold(row["item"])])
+
+
+def _value(row: Row, item: str, students: Students, hides_percent: bool) -> str:
+    typed = row["points"]
+    if fold(typed) in _VERBS:
+        return _VERBS[fold(typed)]
+    if item in (Kind.CHECKED, Kind.EXCUSED, Kind.NOT_IN_COURSE):
+        if fold(typed) not in ("", "0", "x", "yes", "ja"):
+            raise row.refusal(f"{item} takes no points; leave that cell empty.")
+        return ""
+    if item == Kind.SAME_AS:
+        return students.find(row, "points")
+    if item != Kind.DEDUCTION:
+        return number(row.number("points", _POINTS))
+    amount = row.number("points", f"%|{_POINTS}")
+    if fold(row["item"]) == "total" and amount > 0:
+        raise row.refusal(
+            f"the total cannot be set. To deduct, write {Kind.DEDUCTION} as the item."
+        )
+    if hides_percent and 0 < abs(amount) <= 1 and typed[-1].isdigit():
+        raise row.refusal(
+            f"is {typed} a percentage? Write `{typed} points`, or save as .xlsx or CSV."
+        )
+    return number(abs(amount)) + "%" * typed.endswith("%")
