@@ -68,6 +68,17 @@ def grade(no_sandbox: bool, **options: Any) -> None:
 
 
 @main.command()
+@click.argument("folder", metavar="DIR", type=_FOLDER)
+@click.option("--port", type=click.IntRange(0, 65535), default=0, help="Default: any free one.")
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+def review(folder: Path, port: int, no_browser: bool) -> None:
+    """Open the results in the browser, and settle what needs a person."""
+    from grader.review.server import serve
+
+    serve(folder, port, open_browser=not no_browser)
+
+
+@main.command()
 @click.option("--out", metavar="DIR", type=_FOLDER, default="smoothing-demo", show_default=True)
 @_lab_option
 def demo(lab: Path | None, out: Path) -> None:

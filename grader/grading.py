@@ -17,17 +17,17 @@ from grader.course import inputs
 from grader.course.batches import Batch, add_batch, add_worksheet
 from grader.course.deciding import decide
 from grader.course.decisions import Merge, merge, shown
+from grader.course.folder import replace_files
 from grader.course.grades import Grades, enrol
-from grader.course.migration import migrate
 from grader.course.overrides import Students, read_overrides
-from grader.course.publishing import Published, publish
+from grader.course.publishing import Published, render
 from grader.course.staleness import Conditions
 from grader.course.store import locked, now, read_record
 from grader.definition.lab import Lab
 from grader.intake.hand_in import open_hand_in
 from grader.marking.workers import mark_all
 from grader.outputs.pages import feedback_text
-from grader.outputs.summary import counted, ignored_notebooks, listed, summary
+from grader.outputs.summary import counted, ignored_notebooks, listed, moved_files, summary
 from grader.platforms.base import Platform
 from grader.platforms.find import Found, find_class, platform_for
 from grader.records.hand_ins import HandIn
@@ -66,7 +66,7 @@ def grade(request: Request) -> bool:
         )
     with locked(request.out):
         time = now()
-        earlier = _open_record(request, time)
+        earlier = _open_record(request)
         with inputs.opened_lab(earlier.inputs, request.lab, request.rubric) as lab:
             return _grade(request, lab, earlier, time)
 
@@ -99,21 +99,21 @@ def _grade(request: Request, lab: Lab, earlier: Record, time: datetime) -> bool:
         decisions=merged.kept,
         uploaded=earlier.offered if request.uploaded else earlier.uploaded,
     )
-    grades = Grades(lab, decide(lab, record, students, merged.new), students)
-    published = publish(request.out, grades, roster, found.platform)
+    grades = decide(Grades(lab, record, students), merged.new)
+    published = render(grades, roster, found.platform)
+    moved = replace_files(request.out, published.record, published.files)
 
     ignored = found.ignored + [reason for each in hand_ins.values() for reason in each.ignored]
     remarks = ignored_notebooks(ignored) + _remarks(request, grades, batch, merged, published)
+    remarks += moved_files(moved)
     said = summary(published.sheet, earlier.offered, published.upload, remarks, request.out)
     click.echo(printable("\n".join([*_sole_feedback(published.sheet, batch), *said])))
     results = published.sheet.results
     return not published.upload.has_failed and all(each.status != Status.ERROR for each in results)
 
 
-def _open_record(request: Request, time: datetime) -> Record:
-    stored = read_record(request.out)
-    if isinstance(stored, Gradesheet):
-        return migrate(stored, Lab.load(request.lab, request.rubric), time)
+def _open_record(request: Request) -> Record:
+    stored = read_record(request.out, request.lab, request.rubric)
     if not stored and (request.uploaded or not request.paths):
         raise Refusal(f"{request.out} holds no results yet; give the submissions as a PATH first.")
     return stored or Record()
@@ -171,5 +171,4 @@ def _remarks(
         *merged.remarks,
         *(f"Kept, but its student is not here: {shown(decision)}" for decision in unused),
         *inputs.lab_remarks(record.inputs),
-        *(f"Moved a file that was edited or not ours to {path}" for path in published.moved),
     ]

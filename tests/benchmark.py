@@ -1,4 +1,4 @@
-"""Times the package as its users call it: `python tests/benchmark.py [peer|scale|record|waits]...`
+"""Times the package as its users call it: `python tests/benchmark.py [peer|scale|record|review|waits]...`
 
 Every figure is the wall time of a whole process, with confinement on and every output written.
 """
@@ -7,16 +7,20 @@ import io
 import json
 import os
 import random
+import re
 import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from subprocess import DEVNULL
+from urllib.parse import urlencode
+from urllib.request import urlopen
 
 import nbclient
 import nbformat
@@ -24,6 +28,7 @@ import psutil
 from classroom import BLANK, ITEMS, LAB, answering, code_cell, edited, invented, write, zipped
 from playwright.sync_api import sync_playwright
 from right_solutions import RIGHT_SOLUTIONS
+from test_review import serving
 from test_selfcheck import Desk
 
 from grader.definition.cells import grade_id
@@ -133,7 +138,10 @@ def report_seconds(report):
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         marks = [time.perf_counter()]
-        for action in [lambda: page.goto(report.as_uri()), lambda: page.click("th:nth-child(2) *")]:
+        for action in [
+            lambda: page.goto(report.as_uri()),
+            lambda: page.click("#students th:nth-child(12) *"),
+        ]:
             action()
             page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
             marks.append(time.perf_counter())
@@ -202,6 +210,32 @@ def record(folder):
         yield f"300 in the record: {step}", f"{statistics.median(times):.2f} s"
 
 
+def review(folder):
+    grade(path := make_class(folder / "class", 3000), repeats=1)
+    yield "record of 3,000", f"{Path(f'{path}-out/record.json').stat().st_size / 2**20:.0f} MB"
+    start = time.perf_counter()
+    with serving(f"{path}-out") as address:
+        yield "review of 3,000: start", f"{time.perf_counter() - start:.1f} s"
+        base, query = address.split("/?")
+
+        def timed(page, **form):
+            start = time.perf_counter()
+            text = urlopen(f"{base}/{page}{query}", urlencode(form).encode() or None).read()
+            return time.perf_counter() - start, text.decode()
+
+        times = defaultdict(list)
+        for n in range(5):
+            for page in ["?", "students?", "class?", "copies?", f"item?id={ITEMS[n]}&"]:
+                times[page.split("?")[0] or "queue"].append(timed(page)[0])
+            took, text = timed(student := f"student?id=s{1500 + n}&")
+            seen, token = re.search(r'"seen" value="(\w+)', text)[1], query.removeprefix("token=")
+            times["student"].append(took)
+            saved = timed(student, token=token, seen=seen, item="terms", points=n)
+            times["a decision, and the page after it"].append(saved[0])
+    for page, own in times.items():
+        yield f"review: {page}", f"{statistics.median(own):.2f} s, at most {max(own):.2f} s"
+
+
 def waits(folder):
     yield "--help", f"{command('--help', 9):.2f} s"
     one = write(folder, {"one.ipynb": invented("de", ["backward/normalised"])}) / "one.ipynb"
@@ -242,7 +276,7 @@ def waits(folder):
 
 if __name__ == "__main__":
     os.environ["PATH"] = os.pathsep.join([str(BIN), *os.get_exec_path()])  # for nbgrader
-    parts = {"peer": peer, "scale": scale, "record": record, "waits": waits}
+    parts = {"peer": peer, "scale": scale, "record": record, "review": review, "waits": waits}
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             for what, figure in parts[part](Path(scratch)):

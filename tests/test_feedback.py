@@ -47,6 +47,7 @@ def demo(tmp_path_factory):
 def test_demo_grades_for_real(demo):
     assert list(demo.totals.values()) == [100, 100, 83, 81, 76, 55, 70, 76, 85, 90, 85, 0, None]
     assert str(demo.out / "report.html") in demo.said
+    assert demo.said.rstrip().endswith(f"`smoothing-lab review {demo.out}`")
 
 
 def test_page_names_the_mistake_in_the_students_language(demo):
@@ -71,6 +72,7 @@ def test_keys_appear_only_on_request(demo):
         assert first_line not in pages
         assert first_line in shown.page("emil-eilig").replace("&#34;", '"')
     assert "richtig zugeordnet" not in pages  # which terms held would give their letters away
+    assert "--show-keys" in (shown.out / "report.html").read_text("utf-8")
     assert "Neue Tage ändern Beta" in shown.said
 
 
@@ -130,7 +132,9 @@ def test_students_text_stays_text(tmp_path, browser_page):
 
     browser_page.goto((run.out / "report.html").as_uri())
     assert browser_page.locator("script, img").count() == 1
-    links = browser_page.eval_on_selector_all("#students a", "all => all.map(a => a.href)")
+    links = browser_page.eval_on_selector_all(
+        ".student .row a:not(.button)", "all => all.map(a => a.href)"
+    )
     assert len(set(links)) == len(names)
     for link in links:
         browser_page.goto(link)
@@ -152,15 +156,20 @@ def test_feedback_fits_a_phone_and_loads_nothing(demo, browser_page):
 def test_report(demo, browser_page):
     browser_page.goto((demo.out / "report.html").as_uri())
     assert browser_page.locator("h2").first.inner_text() == "Needs a look (3)"
-    assert re.match(r"3\s×\sbackward_step\sa transposed", browser_page.inner_text("#mistakes"))
-    assert re.search(r"2\s×\swhy_differ\soption b", browser_page.inner_text("#chosen"))
-    totals = browser_page.locator("#students td:nth-child(2)")
-    browser_page.get_by_role("button", name="total").click()
-    assert totals.all_inner_texts()[:4] == ["", "0", "55", "70"]
-    browser_page.get_by_role("button", name="total").click()
-    assert totals.all_inner_texts()[:3] == ["100", "100", "90"]
-    browser_page.locator("summary").first.click()
-    assert "def backward_step" in browser_page.locator("details[open]").inner_text()
+    mistakes = browser_page.inner_text("#mistakes")
+    assert re.match(r"\s*3\s×\s.*A is transposed.*\s+1. One backward value", mistakes)
+    assert "syntax error" in mistakes
+    assert re.search(r"2\s×\s.*Smoothing averages", browser_page.inner_text("#chosen"))
+    totals = browser_page.locator("#students tr:visible td:nth-child(12)")
+    browser_page.get_by_role("button", name="Total").click()
+    assert totals.all_inner_texts()[:2] == ["", "0"]
+    browser_page.get_by_role("button", name="Total").click()
+    assert totals.all_inner_texts()[:2] == ["100", "100"]
+    browser_page.fill("#search", "JOE")
+    assert totals.count() == 1
+    browser_page.locator("#students a:visible").click()
+    assert browser_page.inner_text(".student:target mark") == "def sum_check(alpha, beta)"
+    assert "--show-keys" not in browser_page.content()
 
 
 def test_csv_and_json_agree(demo):

@@ -10,6 +10,7 @@ from classroom import (
     ROOT,
     cli,
     copy_of_lab,
+    edited,
     grade,
     grade_files,
     replace_in,
@@ -20,12 +21,14 @@ from probes import probe
 from test_confinement import confined
 from test_nbgrader import exported, nbgrader
 from test_notebook import run_all
+from test_term import moodle, overrides, uploaded
 
 from grader.authoring.demo import invented
 from grader.definition.cells import read_built
 from grader.definition.lab import Lab
 
 pytestmark = pytest.mark.slow
+EXTRA = "%% if de\n## Zugabe"
 
 
 def recipe(heading):
@@ -42,8 +45,7 @@ def succeeds(*args):
 
 def add_item(lab, item, heading):
     master, check, entry = recipe(heading)
-    extra = "%% if de\n## Zugabe"
-    replace_in(lab / "solutions/master.md", extra, f"{master}\n{extra}")
+    replace_in(lab / "solutions/master.md", EXTRA, f"{master}\n{EXTRA}")
     write(lab, {f"solutions/checks/test_{item}.py": check})
     replace_in(lab / "rubric.yaml", "\nlimits:", f"{entry}\nlimits:")
 
@@ -162,3 +164,30 @@ def test_code_around_a_solution_is_handed_out_as_it_is(tiny, tmp_path):
     [stub] = [cell["source"] for cell in cells if cell["id"] == "mean_answer"]
     assert stub.startswith(given)
     assert stub.endswith("\n    raise NotImplementedError")
+
+
+def test_items_that_a_person_marks(tmp_path):
+    lab = copy_of_lab(tmp_path / "copy")
+    master, entry = recipe("Add an item that a person marks")
+    code = recipe("Add a function item")[0]
+    replace_in(lab / "solutions/master.md", EXTRA, f"{master}\n{code}\n{EXTRA}")
+    both = entry + entry.replace("own_words", "likelihood")
+    replace_in(lab / "rubric.yaml", "\nlimits:", f"{both}\nlimits:")
+    succeeds("build", "--lab", lab)
+    assert "score 100" in succeeds("validate", "--lab", lab)
+    assert "Later days are evidence" not in (lab / "lab/smoothing_en.ipynb").read_text("utf-8")
+
+    def without_ids(notebook):
+        for cell in notebook["cells"]:
+            cell.update(id="x", metadata={})
+
+    own = invented(Lab.load(lab), "en", own_words="It <b>looks</b> back.", likelihood="x = 1")
+    blank = invented(Lab.load(lab), "de", own_words=None, likelihood=None)
+    work = {"7101": own, "7102": edited(without_ids, own), "7103": blank}
+    run = grade(*moodle(tmp_path, "d", work), "--lab", lab, out=tmp_path / "out")
+    answers = [[item["answer"] for item in run.results[key]["items"][8:]] for key in work]
+    assert answers == [["It <b>looks</b> back.", "x = 1"]] * 2 + [["", ""]]
+    assert not (run.out / "upload").exists()
+    rows = ["7101,own_words,3,", "7101,likelihood,0,", "7102,own_words,3,", "7102,checked,,"]
+    run = grade(*overrides(tmp_path, "o.csv", *rows), out=run.out)
+    assert (uploaded(run), run.rows["7102"]["status"]) == ({"7101": 95.37}, "review")

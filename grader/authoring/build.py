@@ -14,10 +14,9 @@ from grader.authoring.practice import helper_code
 from grader.authoring.stubs import preprocessors
 from grader.common.errors import Refusal, authors_errors
 from grader.common.words import LANGUAGES, number
-from grader.definition.cells import ANSWER, GIVEN, METADATA_KEY, grade_id
+from grader.definition.cells import ANSWER, GIVEN, HIDDEN, METADATA_KEY, grade_id
 from grader.definition.lab import Lab
 
-HIDDEN = "### BEGIN HIDDEN TESTS"
 _NEED_A_COURSE = (IncludeHeaderFooter, InstantiateTests, SaveCells)
 
 
@@ -61,7 +60,7 @@ def _markdown(lab: Lab, language: str) -> str:
         if item not in rubric or not set(checks) <= set(rubric[item].checks):
             name = "/".join([item, *checks])
             raise Refusal(f"{lab.master.path} names {name}, which the rubric lacks; remove it.")
-        value = rubric[item].score(checks or rubric[item].checks)
+        value = rubric[item].score(checks) if checks else rubric[item].points
         unit = ("Punkt", "Punkte") if language == "de" else ("point", "points")
         return f"{number(value, language)} {unit[value != 1]}"
 
@@ -75,7 +74,7 @@ def _markdown(lab: Lab, language: str) -> str:
 
 def _reference_notebook(lab: Lab, language: str) -> Any:
     points = {item.id: item.points for item in lab.rubric.items}
-    cells = []
+    cells, manual = [], {item.id for item in lab.items if item.is_manual}
     text = _markdown(lab, language).strip()
     for cell in jupytext.reads(text, {"extension": ".md", "split_at_heading": True}).cells:
         role, cell.metadata = cell.metadata, {}
@@ -88,7 +87,9 @@ def _reference_notebook(lab: Lab, language: str) -> Any:
             cell.metadata = _nbgrader(GIVEN, locked=True)
         elif name := role.get("extra"):
             cell.metadata = _nbgrader(name, solution=True)
-        elif (item := role.get("answer")) in points:
+        elif (item := role.get("answer")) in manual:
+            cell.metadata = _nbgrader(item, grade=True, solution=True, points=points[item])
+        elif item in points:
             cell.metadata = _nbgrader(item + ANSWER, solution=True)
             source = f'lab.check("{item}")\n{graded_cell(item, points[item], ".")}'
             flags = _nbgrader(item, grade=True, locked=True, points=points[item])

@@ -8,7 +8,7 @@ from msgspec import Struct, field
 
 from grader.common.decoding import read_toml
 from grader.common.errors import Refusal
-from grader.definition.cells import ANSWER, grade_id, read_built
+from grader.definition.cells import answered_by, read_built
 from grader.definition.lab import Lab
 
 
@@ -28,13 +28,13 @@ def invented(
     """A solved notebook, but for these mistakes and answers. None leaves an item blank."""
     mistaken = {m.item: m.sources[language] for m in lab.mistakes if m.id in mistakes}
     sources = {
-        item + ANSWER: "\n".join(line for line in source.split("\n") if " SOLUTION" not in line)
+        item: "\n".join(line for line in source.split("\n") if " SOLUTION" not in line)
         for item, source in (lab.master.answers[language] | mistaken | answers).items()
         if source is not None
     }
     notebook = read_built(lab.handout(language))
     for cell in notebook["cells"]:
-        cell["source"] = sources.get(grade_id(cell), cell["source"])
+        cell["source"] = sources.get(answered_by(cell), cell["source"])
     return json.dumps(notebook, ensure_ascii=False, indent=1).encode()
 
 

@@ -65,6 +65,8 @@ def _without_own_imports(path: Path) -> str:
 
 def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
     title = item.rubric.title[language]
+    if item.is_manual:
+        return {"title": title, "by_hand": True}
     if not item.is_code:
         blanks = blank_values(lab.master.answers["en"][item.id])
         forms = {name: form.as_data() for name, form in item.about.forms.items()}

@@ -14,11 +14,11 @@ import nbformat
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
-from grader.authoring.build import HIDDEN, graded_cell, stale_notebooks
+from grader.authoring.build import graded_cell, stale_notebooks
 from grader.authoring.files import write_new
 from grader.authoring.stubs import preprocessors
 from grader.common.errors import Refusal
-from grader.definition.cells import grade_id, read_built
+from grader.definition.cells import HIDDEN, grade_id, read_built
 from grader.definition.lab import Lab
 
 _CONFIG = """\

@@ -43,12 +43,18 @@ class ClearAnswers(ClearSolutions):  # type: ignore[misc]
         return super().preprocess(nb, resources)
 
     def preprocess_cell(self, cell: Any, resources: Any, cell_index: int) -> Any:
-        if cell.metadata.get("nbgrader", {}).get("solution"):
-            write_code, fill_in = _PROMPTS[self.language]
+        write_code, fill_in = _PROMPTS[self.language]
+        self.text_stub = f"✏️ {fill_in}"
+        if cell.cell_type == "code" and cell.metadata.get("nbgrader", {}).get("solution"):
             lines = [f"# ✏️ {write_code}", "raise NotImplementedError"]
             # Only a solution that is not indented assigns values; any other is a function's body.
             solution = "\n".join(SOLUTION.findall(cell.source))
-            if solution == solution.lstrip() and (blanks := blank_values(solution)):
+            is_manual = cell.metadata.nbgrader.get("grade")
+            if (
+                not is_manual
+                and solution == solution.lstrip()
+                and (blanks := blank_values(solution))
+            ):
                 forms = [f"{name} = {blank!r}".replace("'", '"') for name, blank in blanks.items()]
                 lines = [f"# ✏️ {fill_in}", *forms]
             self.code_stub = {"python": "\n".join(lines)}

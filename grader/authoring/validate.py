@@ -38,7 +38,7 @@ def validate(lab: Lab) -> Iterator[tuple[str, list[str]]]:
     lost = {name: _lost(marks[name], lab) for name in marks}
 
     for path, kind, total in [
-        (lab.solved, "references", lab.rubric.maximum),
+        (lab.solved, "references", sum(i.rubric.points for i in lab.items if not i.is_manual)),
         (lab.handout, "blank notebooks", 0),
     ]:
         wrong = [
@@ -70,7 +70,7 @@ def mark_notebooks(lab: Lab, notebooks: dict[str, bytes]) -> dict[str, Marks]:
 
 def _lost(marks: Marks, lab: Lab) -> list[str]:
     pairs = zip(marks.items, lab.rubric.items, strict=False)
-    return [item.id for item, entry in pairs if item.points < entry.points]
+    return [item.id for item, entry in pairs if entry.checks and item.points < entry.points]
 
 
 def _leaks(lab: Lab) -> Iterator[str]:
@@ -88,6 +88,9 @@ def _leaks(lab: Lab) -> Iterator[str]:
 def _secrets(lab: Lab) -> Iterator[tuple[str, str]]:
     for entry in lab.items:
         source = lab.master.answers["en"][entry.id]
+        if entry.is_manual:
+            yield f"the solution of {entry.id}", _squeezed(SOLUTION.findall(source)[0])
+            continue
         shown = _squeezed(SOLUTION.sub("", source))
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, ast.Assign | ast.Return | ast.Call | ast.BinOp | ast.Dict):

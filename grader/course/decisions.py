@@ -12,7 +12,7 @@ from grader.common.digest import digest
 from grader.course.overrides import Line
 from grader.definition.rubric import Rubric
 from grader.records.marks import ItemMarks
-from grader.records.record import CONFIRM, WITHDRAW, Decision, Kind
+from grader.records.record import CONFIRM, REVIEW_PAGE, WITHDRAW, Decision, Kind
 
 _COMMENT = re.compile(r"""^((?:[^#"']|"[^"]*"|'[^']*')*+)#.*""")
 Decided = dict[str, Decision]  # one student's, by item or kind
@@ -50,38 +50,65 @@ def merge(
     given = {str(path.resolve()) for path in files}
     holders: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for line in lines:
-        holders[line.decision.row] += line.decision.sources
+        holders[_identity(line.decision)] += line.decision.sources
     kept, remarks = [], []
     newest = {(each.student, each.item): each for each in earlier}
     for old in earlier:
         sources = [source for source in old.sources if source not in given]
-        if old.row in holders:  # a source that is gone has moved here
-            sources = [source for source in sources if Path(source).exists()] + holders[old.row]
-            if (later := newest[old.student, old.item]) is not old:
+        if holding := [source for key in _identities(old) for source in holders.get(key, [])]:
+            # A file that is gone has moved here.
+            sources = [s for s in sources if s == REVIEW_PAGE or Path(s).exists()] + holding
+            if (later := newest[old.student, old.item]).row != old.row:
                 remarks.append(f"Given again, but outranked by {_source(later)}: {shown(old)}")
+        elif given & set(old.sources):
+            what = f"Still in force by {sources[0]}" if sources else "Dropped an earlier override"
+            remarks.append(f"{what}, which its file no longer has: {shown(old)}")
         if sources:
             kept.append(replace(old, sources=sorted(set(sources))))
-        if given & set(old.sources) and old.row not in holders:
-            what = (
-                f"Still in force through {sources[0]}" if sources else "Dropped an earlier override"
-            )
-            remarks.append(f"{what}, which its file no longer has: {shown(old)}")
 
-    known, standing, new = {old.row for old in earlier}, in_force(kept), {}
-    for line in [line for line in lines if line.decision.row not in known]:
-        decision = replace(line.decision, sources=sorted(set(holders[line.decision.row])))
+    known = {key for old in earlier for key in _identities(old)}
+    # Exports from copies of one folder all repeat the decisions that it had.
+    _require_agreement(
+        [x for x in lines if not (x.decision.tutor and _identity(x.decision) in known)]
+    )
+    standing, new = in_force(kept), []
+    for key, line in {_identity(line.decision): line for line in lines}.items():
+        if key in known:
+            continue
+        decision = replace(line.decision, sources=sorted(set(holders[key])))
         before = standing[decision.student].get(decision.item)
-        if problem := _problem(decision, before, rubric):
-            raise line.row.refusal(problem)
-        if before and decision.value != CONFIRM and decision.row not in new:
-            verb = (
-                "Withdrawn"
-                if decision.value == WITHDRAW
-                else f"Replaced by {decision.value or 'a newer one'}"
-            )
+        require_possible(line, before, rubric)
+        if before and decision.value != CONFIRM:
+            successor = decision.value or "a newer one"
+            verb = "Withdrawn" if decision.value == WITHDRAW else f"Replaced by {successor}"
             remarks.append(f"{verb}: {shown(before)}, from {_source(before)}")
-        new[decision.row] = Line(decision, line.row)
-    return Merge(kept, list(new.values()), remarks)
+        new.append(Line(decision, line.row))
+    return Merge(kept, new, remarks)
+
+
+def _identity(decision: Decision) -> tuple[str, ...]:
+    return *decision.row, decision.judged
+
+
+def _identities(old: Decision) -> set[tuple[str, ...]]:
+    """Those of the rows that mean this decision: an exported one, and one typed by hand."""
+    return {_identity(old), (*old.row, "")}
+
+
+def _require_agreement(lines: Sequence[Line]) -> None:
+    first: dict[tuple[str, str], Line] = {}
+    for line in lines:
+        student, item = line.decision.student, line.decision.item
+        other = first.setdefault((student, item), line)
+        if other.decision.row != line.decision.row:
+            raise line.row.refusal(
+                f"an earlier row decides {item} for {student} differently: {other.row.place}."
+            )
+
+
+def require_possible(line: Line, before: Decision | None, rubric: Rubric) -> None:
+    if problem := _problem(line.decision, before, rubric):
+        raise line.row.refusal(problem)
 
 
 def _problem(decision: Decision, before: Decision | None, rubric: Rubric) -> str | None:

@@ -8,17 +8,19 @@ import signal
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from threading import current_thread, main_thread
 
 import msgspec
 
 from grader.intake.ignoring import OUTPUT_MARK
+from grader.records.record import Record
 
 RECORD, RESULTS, DECISIONS = "record.json", "results.json", "decisions.csv"
 _STAGING = ".smoothing-lab-staging"
 _OWN_FOLDERS = ("feedback/", "upload/")  # only here does a file of ours go when it is outdated
 
 
-def replace_files(folder: Path, record: bytes, files: Mapping[str, bytes]) -> list[Path]:
+def replace_files(folder: Path, record: Record | None, files: Mapping[str, bytes]) -> list[Path]:
     """Returns where it put files that were in the way but not ours, or were edited since.
 
     The record is swapped in first, in one step. Any later run can make the rest from it.
@@ -46,14 +48,11 @@ def replace_files(folder: Path, record: bytes, files: Mapping[str, bytes]) -> li
         staging.mkdir(parents=True, exist_ok=True)
         for index, (_, data) in enumerate(staged):
             (staging / str(index)).write_bytes(data)
-        with (staging / RECORD).open("wb") as file:
-            file.write(record)
-            file.flush()
-            os.fsync(file.fileno())
         for parent in {(folder / name).parent for name in changed}:
             parent.mkdir(parents=True, exist_ok=True)
         with _uninterrupted():
-            os.replace(staging / RECORD, folder / RECORD)
+            if record:
+                write_record(folder, record)
             kept = _set_aside(folder, foreign)
             for name in set(outgoing) - set(files) - set(foreign):
                 (folder / name).unlink()
@@ -65,6 +64,18 @@ def replace_files(folder: Path, record: bytes, files: Mapping[str, bytes]) -> li
     finally:
         shutil.rmtree(staging, ignore_errors=True)
     return kept
+
+
+def write_record(folder: Path, record: Record) -> None:
+    draft = folder / f"{_STAGING}.json"
+    try:
+        with draft.open("wb") as file:
+            file.write(msgspec.json.encode(record))
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, folder / RECORD)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _set_aside(folder: Path, names: list[str]) -> list[Path]:
@@ -94,7 +105,9 @@ def _digest(data: bytes) -> str:
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
     """The run ends in a moment anyway, and stopping here would mix old and new."""
-    handlers = {s: signal.signal(s, signal.SIG_IGN) for s in (signal.SIGINT, signal.SIGTERM)}
+    # Only the main thread can be interrupted.
+    stops = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()
+    handlers = {stop: signal.signal(stop, signal.SIG_IGN) for stop in stops}
     try:
         yield
     finally:

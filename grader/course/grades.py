@@ -12,6 +12,7 @@ from grader.course.rules import adjust, is_late
 from grader.definition.lab import Item, Lab
 from grader.intake.roster import Roster, Student
 from grader.outputs.pages import page_names
+from grader.records.hand_ins import Notebook
 from grader.records.marks import ItemMarks, Marks, Status
 from grader.records.record import Decision, Entry, Kind, Record, Version
 from grader.records.results import Gradesheet, ItemInfo, ItemResult, Override, Result
@@ -27,6 +28,12 @@ class Grade:
     result: Result
     version: Version | None  # the hand-in that counts
     reasons: dict[str, str]  # all of them, settled or not, by what `checked` knows them by
+
+    @property
+    def notebook(self) -> Notebook | None:
+        """The one that was scored."""
+        notebooks = self.version.hand_in.notebooks if self.version and self.version.hand_in else []
+        return next((each for each in notebooks if each.file == self.result.graded_file), None)
 
 
 def enrol(roster: Roster, entries: Mapping[str, Entry]) -> list[Student]:
@@ -49,6 +56,20 @@ class Grades:
             key=lambda key: (key.casefold(), key),
         )
         self._pages = page_names(self.in_course)
+        self._known: dict[str, Grade] = {}
+
+    def with_decisions(self, decisions: list[Decision]) -> "Grades":
+        """Keeps the grades that these cannot change."""
+        new = Grades(self.lab, replace(self.record, decisions=decisions), [*self.students.values()])
+        changed = {k for k in self.students if self.decided.get(k, {}) != new.decided.get(k, {})}
+        new._known = {
+            key: grade
+            for key, grade in list(self._known.items())
+            if key not in changed
+            and not grade.result.same_as
+            and self._pages.get(key) == new._pages.get(key)
+        }
+        return new
 
     def sheet(self, platform: str) -> Gradesheet:
         lab, results = self.lab, [self.of(student).result for student in self.in_course]
@@ -85,6 +106,11 @@ class Grades:
         return entry.versions if entry else []
 
     def of(self, key: str) -> Grade:
+        if key not in self._known:
+            self._known[key] = self._grade(key)
+        return self._known[key]
+
+    def _grade(self, key: str) -> Grade:
         student, chain, course = self.students[key], self.sharers(key), self.lab.rubric.course
         author = self.students[chain[-1]]
         decided: Decided = {}
@@ -94,6 +120,7 @@ class Grades:
         marks = (version and version.marks) or _no_work(author)
         items, about_items = self._items(marks, decided, bool(version and not version.hand_in))
         texts = marks.reasons + about_items + author.reasons + self._about_sharing(chain)
+        texts += marks.notes * (marks.status in (Status.UNREADABLE, Status.ERROR))
         subtotal = round(sum(item.points for item in items), 6)
         is_timed = self.record.platform == "moodle" or bool(
             version and version.origin and self.record.platform != "plain"
@@ -106,13 +133,15 @@ class Grades:
         checks = [self.decided[sharer].get(Kind.CHECKED) for sharer in chain]
         settled = {reason for check in checks if check for reason in check.basis}
         still_open = [text for known_by, text in reasons.items() if known_by not in settled]
+        pending = [f"{item.id} has yet to be marked." for item in items if item.is_pending]
+        still_open += pending
 
         notes = marks.notes + author.notes + student.notes
         if is_late(version) and not any("late, says" in note.lower() for note in notes + texts):
             notes.append("Handed in late, says the platform.")
         notes += [f"Same work as {author.id}."] * (Kind.SAME_AS in decided)
         notes += [f"Checked: {text}" for known_by, text in reasons.items() if known_by in settled]
-        status, total = marks.status, adjusted.total if items else None
+        status, total = marks.status, adjusted.total if items and not pending else None
         if items or status == Status.REVIEW:
             status = Status.REVIEW if still_open else Status.OK if items else Status.MISSING
         result = Result(
@@ -152,6 +181,10 @@ class Grades:
             texts.append(
                 f"Hand-in {len(versions)} has no readable answer, so hand-in {index + 1} counts."
             )
+        if (hand_in := versions[index].hand_in) and any(
+            n.has_hidden_tests for n in hand_in.notebooks
+        ):
+            texts.append("This is the instructor's own solution notebook: it has the hidden tests.")
         if versions[-1].is_outdated:
             texts.append("The worksheet speaks of a newer upload; download the submissions again.")
         if self.record.platform != "plain" and all(each.origin for each in versions):
@@ -220,8 +253,10 @@ def _item_result(
     if marks:
         held = [name for name in item.rubric.checks if marks.checks.get(name)]
         points = marks.points if is_fixed and marks.out_of == worth else item.rubric.score(held)
-        result = ItemResult(**asdict(replace(marks, points=points)), automatic=points)
-    result = replace(result, out_of=worth)
+        result = ItemResult(
+            **asdict(replace(marks, points=points)), automatic=None if item.is_manual else points
+        )
+    result = replace(result, out_of=worth, is_pending=item.is_manual and bool(marks))
     if not decision:
         return result, ""
     basis = answer_basis(marks)
@@ -230,7 +265,12 @@ def _item_result(
             result,
             f"Set aside, as the answer has changed; confirm or withdraw it: {shown(decision)}.",
         )
-    result = replace(result, points=min(float(decision.value), worth), override=decision.comment)
+    result = replace(
+        result,
+        points=min(float(decision.value), worth),
+        override=decision.comment,
+        is_pending=False,
+    )
     if decision.out_of != worth:
         return (
             result,
@@ -240,8 +280,16 @@ def _item_result(
 
 
 def _item_info(lab: Lab, item: Item, show_keys: bool) -> ItemInfo:
-    checks = {check.name: check.title for check in item.checks if item.is_code}
-    key = (lab.master.solution(item.id), item.about.explanation) if show_keys else ()
+    titles = {check.name: check.title for check in item.checks}
     return ItemInfo(
-        item.id, item.rubric.points, item.rubric.title, checks, item.about.revisit, *key
+        item.id,
+        item.rubric.points,
+        item.rubric.title,
+        checks=titles if item.is_code else {},
+        revisit=item.about.revisit,
+        key=lab.master.solution(item.id) if show_keys else "",
+        explanation=item.about.explanation if show_keys else None,
+        shares={name: item.rubric.share(name) for name in titles},
+        titles=titles,
+        is_text=item.id in lab.master.texts,
     )

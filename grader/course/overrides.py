@@ -15,7 +15,11 @@ from grader.intake.tables import Row, Sheets, fold
 from grader.records.record import CONFIRM, WITHDRAW, Decision, Kind
 
 _REQUIRED = {"student": STUDENT, "item": ("item", "Aufgabe"), "points": ("points", "Punkte")}
-_OPTIONAL = {"comment": ("comment", "comments", "Kommentar")}
+_OPTIONAL = {
+    "comment": ("comment", "comments", "Kommentar"),
+    "tutor": ("tutor",),
+    "judged": ("judged",),  # in an export: what the decision is tied to
+}
 _KINDS = {fold(kind): kind for kind in Kind} | {
     **dict.fromkeys(["abzug", "late", "total"], Kind.DEDUCTION),
     "geprüft": Kind.CHECKED,
@@ -82,8 +86,7 @@ def _spelling(name: str) -> tuple[str, ...]:
 def read_overrides(
     paths: Sequence[Path], students: Students, rubric: Rubric, time: datetime
 ) -> list[Line]:
-    lines: list[Line] = []
-    first: dict[tuple[str, str], Line] = {}
+    lines = []
     for path in {path.resolve(): path for path in paths}.values():
         table = Sheets(path).table(_REQUIRED, _OPTIONAL)
         if not table:
@@ -93,32 +96,25 @@ def read_overrides(
                 raise row.refusal(
                     "is that a decimal comma? Write 7.5, or put it in quotation marks."
                 )
-            student, item = students.find(row, "student"), _item(row, rubric)
-            value = _value(
-                row, item, students, hides_percent=path.suffix.lower() in (".xls", ".ods")
-            )
-            comment, sources = (
-                printable(re.sub(r"^'(?=\s*[=+@-])", "", row["comment"])),
-                [str(path.resolve())],
-            )
-            line = Line(
-                Decision(
-                    student=student,
-                    item=item,
-                    value=value,
-                    comment=comment,
-                    time=time,
-                    sources=sources,
-                ),
-                row,
-            )
-            other = first.setdefault((student, item), line)
-            if other.decision.row != line.decision.row:
-                raise row.refusal(
-                    f"an earlier row decides {item} for {student} differently: {other.row.place}."
-                )
-            lines.append(line)
+            lines.append(read_line(row, str(path.resolve()), students, rubric, time))
     return lines
+
+
+def read_line(row: Row, source: str, students: Students, rubric: Rubric, time: datetime) -> Line:
+    student, item = students.find(row, "student"), _item(row, rubric)
+    judged = re.fullmatch(r"of(\d+\.\d+)?:([\w-]+)", row["judged"])
+    decision = Decision(
+        student=student,
+        item=item,
+        value=_value(row, item, students, hides_percent=source.lower().endswith((".xls", ".ods"))),
+        comment=printable(re.sub(r"^'(?=\s*[=+@-])", "", row["comment"])),
+        time=time,
+        sources=[source],
+        basis=judged[2].split("-") if judged else [],
+        out_of=float(judged[1]) if judged and judged[1] else None,
+        tutor=printable(row["tutor"]),
+    )
+    return Line(decision, row)
 
 
 def _spills(row: Row) -> bool:

@@ -1,18 +1,19 @@
-"""Writes the results folder: the record, and every page, table and upload made from it."""
+"""Makes every page, table and upload from the record."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
 
 from grader.common.digest import digest
-from grader.course.folder import DECISIONS, RESULTS, replace_files
+from grader.course.copies import likely_copies
+from grader.course.folder import DECISIONS, RESULTS
 from grader.course.grades import Grades
 from grader.course.uploads import Uploads
 from grader.intake.roster import Roster, Upload
-from grader.outputs.pages import feedback_page, report_page
-from grader.outputs.tables import as_csv, as_xlsx, decision_table, grade_table, with_columns
+from grader.outputs.pages import feedback_page
+from grader.outputs.report import report_page
+from grader.outputs.tables import as_csv, as_xlsx, decisions_csv, grade_table, with_columns
 from grader.platforms.base import Platform
 from grader.records.record import Record, Sent
 from grader.records.results import Gradesheet
@@ -23,10 +24,10 @@ class Published:
     record: Record
     sheet: Gradesheet
     upload: Upload
-    moved: list[Path]  # files that were in the way
+    files: dict[str, bytes]
 
 
-def publish(folder: Path, grades: Grades, roster: Roster, platform: Platform) -> Published:
+def render(grades: Grades, roster: Roster, platform: Platform) -> Published:
     sheet = grades.sheet(platform.name)
     pages = {result.page: feedback_page(result, sheet) for result in sheet.results if result.page}
     people = {key: student.people for key, student in grades.students.items()}
@@ -47,10 +48,9 @@ def publish(folder: Path, grades: Grades, roster: Roster, platform: Platform) ->
     files = {
         "grades.csv": as_csv(table),
         "grades.xlsx": as_xlsx(with_columns(table, columns)),
-        "report.html": report_page(sheet),
-        DECISIONS: as_csv(decision_table(sheet), "utf-8-sig"),
+        "report.html": report_page(sheet, likely_copies(grades)),
+        DECISIONS: decisions_csv(sheet.decisions or []),
         RESULTS: msgspec.json.format(msgspec.json.encode(sheet), indent=1),
         **{f"upload/{name}": data for name, data in upload.files.items()},
     }
-    moved = replace_files(folder, msgspec.json.encode(record), pages | files)
-    return Published(record, sheet, upload, moved)
+    return Published(record, sheet, upload, pages | files)

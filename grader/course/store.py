@@ -12,6 +12,8 @@ from filelock import FileLock, Timeout
 
 from grader.common.errors import Refusal
 from grader.course.folder import DECISIONS, RECORD, RESULTS, written_files
+from grader.course.migration import migrate
+from grader.definition.lab import Lab
 from grader.records.record import RECORD_FORMAT, Record
 from grader.records.results import FORMAT, Gradesheet
 
@@ -27,15 +29,17 @@ def now() -> datetime:
 
 
 @contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Waits for any other run. A run that fails leaves no folder or lock file of its making."""
+def locked(folder: Path, seconds: float = -1) -> Iterator[None]:
+    """Waits for any other run, at most for `seconds`. A failure leaves nothing of its making."""
     existing = next(path for path in (folder.resolve(), *folder.resolve().parents) if path.exists())
     if not existing.is_dir() or not os.access(existing, os.W_OK):
         raise Refusal(f"The results cannot be written to {folder}; use another --out.")
     was_there, had_lock, lock = folder.exists(), (folder / _LOCK).exists(), FileLock(folder / _LOCK)
     try:
-        lock.acquire(timeout=0)
+        lock.acquire(timeout=max(seconds, 0), poll_interval=0.01)
     except Timeout:
+        if seconds >= 0:
+            raise Refusal(f"Another run is writing to {folder}; try again in a moment.") from None
         click.echo(f"Waiting for another run that is writing to {folder}.", err=True)
         lock.acquire()
     try:
@@ -49,8 +53,8 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def read_record(folder: Path) -> Record | Gradesheet | None:
-    """The record; or the results of 0.1.0, which kept none; or None for a new folder."""
+def read_record(folder: Path, lab: Path | None = None, rubric: Path | None = None) -> Record | None:
+    """None for a new folder. `lab` and `rubric` help to make a record from results of 0.1.0."""
     advice = (
         f"Put it back from a backup. Or grade into a new folder, with {folder / DECISIONS} as "
         "--overrides if it is there."
@@ -72,8 +76,10 @@ def read_record(folder: Path) -> Record | Gradesheet | None:
             raise Refusal(
                 f"{path} is damaged ({error}), and with it the decisions. {advice}"
             ) from error
-        if isinstance(found, Record) or found.decisions is None:
+        if isinstance(found, Record):
             return found
+        if found.decisions is None:
+            return migrate(found, Lab.load(lab, rubric), now())
     if written_files(folder) or (folder / RESULTS).exists():
         raise Refusal(f"{folder / RECORD} is missing, and with it the decisions. {advice}")
     return None

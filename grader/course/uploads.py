@@ -61,7 +61,7 @@ class Uploads:
             for person in students[result.student].people
         }
         table = self.roster.fill_in(totals, self.sheet.maximum) if totals else Upload()
-        due = [r for r in results if r.student in with_page and (r.items or r.cause)]
+        due = [r for r in results if r.student in with_page and (r.total is not None or r.cause)]
         senders = [(result, self._sender(result)) for result in due]
         deducted = set(self.grades.record.deducted)
         graded = [

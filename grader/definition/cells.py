@@ -8,6 +8,7 @@ from grader.common.errors import Refusal
 
 METADATA_KEY = "smoothing_lab"
 GIVEN, ANSWER = "given", "_answer"  # the set-up cell's id, and the ending of an answer cell's
+HIDDEN = "### BEGIN HIDDEN TESTS"
 HELPERS_BEGIN, HELPERS_END = "# BEGIN LAB HELPERS", "# END LAB HELPERS"
 
 
@@ -24,3 +25,9 @@ def read_built(path: Path) -> dict[str, Any]:
 
 def grade_id(cell: dict[str, Any]) -> str:
     return str(cell["metadata"].get("nbgrader", {}).get("grade_id", ""))
+
+
+def answered_by(cell: dict[str, Any]) -> str:
+    """The item whose answer belongs into this cell, if any."""
+    is_answer = cell["metadata"].get("nbgrader", {}).get("solution")
+    return grade_id(cell).removesuffix(ANSWER) if is_answer else ""

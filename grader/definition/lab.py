@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -43,6 +44,11 @@ class Item:
     mistakes: list[Mistake]
     is_code: bool
 
+    @property
+    def is_manual(self) -> bool:
+        """Whether a person marks it."""
+        return not self.checks
+
 
 @dataclass(frozen=True)
 class Lab:
@@ -71,19 +77,19 @@ class Lab:
             raise Refusal(f"{solutions / 'lab.toml'}: set `name` to letters, digits, _ and -.")
         master = Master(folder / MASTER)
         checked = {path.stem.removeprefix("test_") for path in solutions.glob("checks/test_*.py")}
-        if item_id := min(checked ^ master.answers["en"].keys(), default=None):
+        if item_id := min(checked - (master.answers["en"].keys() - master.texts), default=None):
             raise Refusal(
                 f"The item {item_id} needs both an answer cell in {master.path} and checks in "
                 f"{solutions / 'checks'}/test_{item_id}.py. Add the one or remove the other."
             )
-        files = collect_checks(solutions)
+        files = dict.fromkeys(master.answers["en"], CheckFile(About())) | collect_checks(solutions)
         source = Document(str(rubric), rubric.read_bytes()) if isinstance(rubric, Path) else rubric
         parsed = read_rubric(source, {item: file.checks for item, file in files.items()})
         mistakes = read_mistakes(solutions / "mistakes.toml", master)
         items = [_item(entry, files[entry.id], master, mistakes) for entry in parsed.items]
         functions = [item.id for item in items if item.is_code]
         values = {name: form for item in items for name, form in item.about.forms.items()}
-        for item in items:
+        for item in [item for item in items if not item.is_manual]:
             _require_complete(item, functions, solutions / "checks" / f"test_{item.id}.py")
         parts = settings, master, source, parsed, items, mistakes, functions, values
         return Lab(folder, name, *parts)
@@ -123,6 +129,17 @@ class Lab:
         }
 
     @cached_property
+    def questions(self) -> dict[str, str]:
+        """For each item that a person marks, by the source of the cell above its answer."""
+        manual = {item.id for item in self.items if item.is_manual}
+        return {
+            above["source"].strip(): grade_id(cell)
+            for language in (LANGUAGES if manual else [])
+            for above, cell in pairwise(read_built(self.handout(language))["cells"])
+            if grade_id(cell) in manual
+        }
+
+    @cached_property
     def display_cells(self) -> set[str]:
         """Code that only draws and checks, and so defines no name that an answer could need."""
         return {
@@ -136,6 +153,8 @@ class Lab:
 
 
 def _item(entry: RubricItem, file: CheckFile, master: Master, mistakes: list[Mistake]) -> Item:
+    if not file.checks:
+        return Item(entry.id, entry, file.about, [], [], [], is_code=False)
     own = [mistake for mistake in mistakes if mistake.item == entry.id]
     is_code = callable(getattr(master.reference, entry.id, None))
     names = [entry.id] if is_code else master.assigned_names(entry.id)

@@ -24,6 +24,9 @@ _jinja = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
 )
 _CELL = re.compile(r'^```python (?:given=true|answer="(\w+)") *\n(.*?)\n```$', re.M | re.DOTALL)
+_TEXT_CELL = re.compile(
+    r'^<!-- #region answer="(\w+)" -->\n(.*?)\n<!-- #endregion', re.M | re.DOTALL
+)
 SOLUTION = re.compile(r"BEGIN SOLUTION\n(.*?)\n *### END SOLUTION", re.DOTALL)
 
 
@@ -35,7 +38,9 @@ class Master:
         self.answers: dict[str, dict[str, str]] = {language: {} for language in LANGUAGES}
         self.reference = ModuleType("reference")  # what those cells define
         # Picked out by pattern, so that grading waits neither for the prose nor for jupytext.
-        for cell in _CELL.finditer(self.text):
+        cells = [*_CELL.finditer(self.text), *_TEXT_CELL.finditer(self.text)]
+        self.texts = {cell[1] for cell in cells if cell.re is _TEXT_CELL}  # items answered in prose
+        for cell in sorted(cells, key=re.Match.start):
             self._add_cell(cell[1], self.render(cell[2], cell.start(2)))
 
     def _add_cell(self, item: str | None, sources: dict[str, str]) -> None:
@@ -51,6 +56,8 @@ class Master:
                 self.answers[language][item] = source
             else:
                 self.given[language] = source
+        if item in self.texts:
+            return
         with authors_errors(self.path.parent):
             place = f"{self.path}, cell {item or 'given'}"
             exec(compile(sources["en"], place, "exec"), vars(self.reference))

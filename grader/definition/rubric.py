@@ -24,10 +24,16 @@ class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):
     id: str
     points: Amount
     title: Text
-    checks: dict[str, Any]
+    checks: dict[str, Any]  # none if a person marks it
+
+    def share(self, check: str) -> float:
+        """The points that one check stands for."""
+        return float(round(self.points * self.checks[check] / sum(self.checks.values()), 2))
 
     def score(self, held: Collection[str]) -> float:
         """Rounded to half points, but never up to full marks."""
+        if not self.checks:
+            return 0
         if not any(weight for name, weight in self.checks.items() if name not in held):
             return self.points
         share: float = math.fsum(self.checks[name] for name in held) / sum(self.checks.values())
@@ -76,10 +82,15 @@ def read_rubric(file: Document, checks: Mapping[str, Collection[str]]) -> Rubric
         rubric = _convert(data, Rubric, "")
         _compare([item.id for item in rubric.items], checks, "items", "item")
         for item in rubric.items:
+            if item.checks and not checks[item.id]:
+                raise ValueError(
+                    f"item {item.id}: add solutions/checks/test_{item.id}.py, or write "
+                    "`checks: {}` if a person marks it"
+                )
             _compare(list(item.checks), checks[item.id], f"item {item.id}", "check")
             for name, weight in item.checks.items():
                 item.checks[name] = _convert(weight, Amount, f"item {item.id}, check {name}: ")
-            if not any(item.checks.values()):
+            if item.checks and not any(item.checks.values()):
                 raise ValueError(f"item {item.id}: all weights are 0")
         if not rubric.maximum:
             raise ValueError("items: all points are 0")

@@ -11,7 +11,7 @@ import msgspec
 from grader.common.decoding import decode
 from grader.common.errors import Cause, Unreadable
 from grader.common.words import LANGUAGES
-from grader.definition.cells import HELPERS_BEGIN, METADATA_KEY
+from grader.definition.cells import HELPERS_BEGIN, HIDDEN, METADATA_KEY
 from grader.definition.lab import Lab
 from grader.intake.ticks import ticked_items
 from grader.records.hand_ins import Notebook
@@ -19,6 +19,7 @@ from grader.records.hand_ins import Notebook
 CODE_MB = 2
 CELLS = 5000
 _LENIENT_BYTES = 10 << 20
+_WRITTEN = 50_000  # characters of an answer that a person marks
 # How each statement of the helper cell begins and ends.
 _HELPER_STATEMENTS = [
     ("from types import ModuleType", ""),
@@ -34,6 +35,7 @@ class _Cell(msgspec.Struct):
     cell_type: str
     source: str | list[str] | None = None
     outputs: msgspec.Raw = msgspec.Raw()
+    id: Any = None
 
 
 class _Stamp(msgspec.Struct):
@@ -87,15 +89,31 @@ def read_notebook(
     traces += sorted(
         {f"{crc32(text.strip().encode()):08x}" for cell, text in cells if cell.cell_type != "code"}
     )
+    written = _written(cells, lab, shipped) if lab.questions else {}
     return Notebook(
         code,
         "\n".join(prose)[: CODE_MB << 20],
         language,
         sorted(ticks),
         traces,
-        is_blank=not re.search(rf"\b({'|'.join(lab.names)})\b|%run|import \*", own),
+        written,
+        has_hidden_tests=any(HIDDEN in text and "in_kernel" in text for text in sources),
+        is_blank=not written and not re.search(rf"\b({'|'.join(lab.names)})\b|%run|import \*", own),
         is_doubtful=is_foreign and all(map(str.isalpha, found)),  # words that any lab might use
     )
+
+
+def _written(cells: list[tuple[_Cell, str]], lab: Lab, shipped: set[str]) -> dict[str, str]:
+    """For each item that a person marks, the student's own cells from its question to the next."""
+    parts: dict[str, list[str]] = {}
+    item = None
+    for cell, source in cells:
+        item = cell.id if cell.id in list(lab.questions.values()) else item
+        if source.strip() not in shipped:
+            parts.setdefault(item or "", []).append(source)
+        elif "✏️" not in source or source.strip() in lab.questions:  # a blank answer cell has one
+            item = lab.questions.get(source.strip())
+    return {item: "\n\n".join(own)[:_WRITTEN] for item, own in parts.items() if item}
 
 
 def without_display(code: list[str], lab: Lab) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from grader.common.words import Text, say, words_in
+from grader.common.words import LANGUAGES, Text, say, words_in
 from grader.definition.checks import Failed
 from grader.definition.lab import Item, Lab
 from grader.marking.attempt import Attempt, Proxy, failing
@@ -48,17 +48,21 @@ def first_failure(lab: Lab, attempt: Attempt, fresh: Kernel, language: str) -> F
     if isinstance(why, Fault):
         return describe_fault(why, program, language, is_public=False)
     if isinstance(why, Text):
-        return Failure("values", why[language])
-    text = say("fault", "unseen" if check.public else "assertion")[language]
-    return Failure(why.kind if why else "values", text)
+        return _worded("values", why, language)
+    text = say("fault", "unseen" if check.public else "assertion")
+    return _worded(why.kind if why else "values", text, language)
+
+
+def _worded(kind: str, text: Text, language: str, line: str = "", message: str = "") -> Failure:
+    return Failure(kind, text[language], line, message, gist=text.en)
 
 
 def describe_fault(fault: Fault, program: Program, language: str, is_public: bool) -> Failure:
     name = fault.name if is_public else safe_name(fault, program)
     limits = msgspec.structs.asdict(program.budget.limits)
     line = source_lines(program, fault.cell, fault.line, fault.line).strip()[:200]
-    text = say("fault", fault.kind, name=name, **limits)[language]
-    return Failure(fault.kind, text, line, fault.message if is_public else "")
+    text = say("fault", fault.kind, name=name, **limits)
+    return _worded(fault.kind, text, language, line, fault.message if is_public else "")
 
 
 def safe_name(fault: Fault, program: Program) -> str:
@@ -79,14 +83,15 @@ def _concept_failure(attempt: Attempt, program: Program, language: str) -> Failu
     for call, reply in attempt.student.exchanges.values():
         form = attempt.item.about.forms.get(call.name)
         if form and isinstance(reply, Returned):
-            complaint = form.complaint(call.name, reply.value, words_in(language)["form"])
-            if complaint:
-                return Failure("type", complaint)
+            words = (words_in(spoken)["form"] for spoken in LANGUAGES)
+            de, en = (form.complaint(call.name, reply.value, each) for each in words)
+            if de and en:
+                return _worded("type", Text(de, en), language)
     for _, failed in attempt.failures:
         if isinstance(failed.why, Fault):
             return describe_fault(failed.why, program, language, is_public=False)
         if isinstance(failed.why, Text):
-            return Failure("values", failed.why[language])
+            return _worded("values", failed.why, language)
     return None
 
 
@@ -98,8 +103,9 @@ def _public_failure(
         return describe_fault(why, program, language, is_public=True), []
     if isinstance(why, Mismatch):
         rows = _rows(item, why, language) if why.kind in ("values", "nan") else []
-        return Failure(why.kind, explain(why, item.about.parts, words_in(language))), rows
-    return Failure("values", (why or say("fault", "assertion"))[language]), []
+        text = Text(*(explain(why, item.about.parts, words_in(spoken)) for spoken in LANGUAGES))
+        return _worded(why.kind, text, language), rows
+    return _worded("values", why or say("fault", "assertion"), language), []
 
 
 def _rows(item: Item, mismatch: Mismatch, language: str) -> list[ExampleRow]:

@@ -45,12 +45,17 @@ class Marker:
             lender = Lender(reference, self._lent_replies)
             with closing(Kernel(self.launcher, program, lender)) as kernel:
                 loaded = kernel.load()
-                first = _first_attempts(items, kernel, loaded)
+                first = _first_attempts([i for i in items if not i.is_manual], kernel, loaded)
                 failed = [attempt.item.id for attempt in first if attempt.failures]
                 best = [best_attempt(attempt, kernel, lender, failed) for attempt in first]
             with closing(Kernel(self.launcher, program, lender)) as fresh:
                 marks = [self._marks(each, fresh, loaded, notebook.language) for each in best]
-        return marks, list(reasons_to_review(best, marks, loaded, program, notebook))
+        reasons = list(reasons_to_review(best, marks, loaded, program, notebook))
+        found = {each.id: each for each in marks}
+        for item in [item for item in items if item.is_manual]:
+            answer = notebook.written.get(item.id, "")
+            found[item.id] = ItemMarks(item.id, 0, item.rubric.points, answer=answer)
+        return [found[item.id] for item in items], reasons
 
     def _program(self, notebook: Notebook, budget: Budget) -> Program:
         given = self.lab.master.given[notebook.language]

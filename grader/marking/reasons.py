@@ -45,7 +45,7 @@ def reasons_to_review(
         if shared := helpers[first] & helpers[second] - set(program.functions):
             yield f"{first} and {second} both fail and use {min(shared)}; it may be one mistake."
 
-    if not loaded.answers and not loaded.faults:
+    if not loaded.answers and not loaded.faults and not notebook.written:
         yield "The notebook holds no answer at all; it is probably the wrong file."
     if program.budget.is_spent:
         yield "The notebook used up its total time limit; marks may be missing."

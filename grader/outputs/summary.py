@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from shlex import quote
 from statistics import fmean
 
 from grader.common.words import number
@@ -33,7 +34,10 @@ def summary(
     yield f"Results are in {out}: report.html, grades.csv, grades.xlsx, results.json, feedback/"
     if upload.files:
         yield f"For the platform, in {out / 'upload'}: {', '.join(upload.files)}"
-    steps = [f"open {out / 'report.html'}"] * bool(attention or not upload.steps) + upload.steps
+    steps = [f"open {out / 'report.html'}"] * (not upload.steps) + upload.steps
+    if any(result.reasons for result in sheet.results):
+        steps.append(f"settle what needs a look with `smoothing-lab review {quote(str(out))}`")
+        steps = steps[-1:] + steps[:-1] if upload.steps else steps
     yield f"Next: {'; then '.join(steps)}"
 
 
@@ -61,6 +65,10 @@ def listed(what: str, students: Sequence[str]) -> list[str]:
 
 def counted(what: str, count: int) -> list[str]:
     return [f"{what}: {count}."] * bool(count)
+
+
+def moved_files(paths: list[Path]) -> list[str]:
+    return [f"Moved a file that was edited or not ours to {path}" for path in paths]
 
 
 def ignored_notebooks(reasons: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 import xlsxwriter
 
 from grader.common.words import number, printable
+from grader.records.record import Decision
 from grader.records.results import Gradesheet
 
 Cell = str | float | None
@@ -23,7 +24,9 @@ def grade_table(sheet: Gradesheet) -> list[list[Cell]]:
         ["student", *ids, "total", "status", "note", "name", "deduction", *optional]
     ]
     for result in sheet.results:
-        points: Sequence[Cell] = [item.points for item in result.items] or [None] * len(ids)
+        points: Sequence[Cell] = [
+            None if item.is_pending else item.points for item in result.items
+        ] or [None] * len(ids)
         deduction = round(sum(each.points for each in result.deductions), 6) or None
         words = [result.status, printable(result.note), result.name]
         more: dict[str, Cell] = {
@@ -50,13 +53,14 @@ def with_columns(
     return [[*old, *new] for old, new in zip(table, [header, *cells], strict=True)]
 
 
-def decision_table(sheet: Gradesheet) -> list[list[Cell]]:
+def decisions_csv(decisions: Iterable[Decision]) -> bytes:
     """In the form that --overrides reads."""
-    header: list[Cell] = ["student", "item", "points", "comment", "time", "source"]
-    return [header] + [
-        [*each.row, f"{each.time:%Y-%m-%d %H:%M}", "; ".join(each.sources)]
-        for each in sheet.decisions or []
+    header = ["student", "item", "points", "comment", "tutor", "time", "source", "judged"]
+    rows = [
+        [*each.row, each.tutor, f"{each.time:%Y-%m-%d %H:%M}", "; ".join(each.sources), each.judged]
+        for each in decisions
     ]
+    return as_csv([header, *rows], "utf-8-sig")
 
 
 def as_csv(table: Iterable[Sequence[Cell]], encoding: str = "utf-8") -> bytes:

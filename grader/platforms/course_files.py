@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nbgrader.utils import parse_utc
 
-from grader.definition.cells import ANSWER, grade_id
+from grader.definition.cells import answered_by, grade_id
 from grader.platforms.base import Graded
 
 _MARK = "smoothing_lab_copy"  # in each file that is ours to replace
@@ -44,9 +44,10 @@ def _write_copy(released: Path, copy: Path, graded: Graded) -> None:
     if is_nbgraders and is_current:
         return  # keep it, as it has outputs too
     notebook = json.loads(released.read_bytes())
-    sources = {item.id + ANSWER: item.answer for item in graded.result.items if item.answer}
+    sources = {item.id: item.answer for item in graded.result.items if item.answer}
     for cell in notebook["cells"]:
-        cell["source"] = (sources | {"helpers": ""}).get(grade_id(cell), cell["source"])
+        source = sources.get(answered_by(cell), cell["source"])
+        cell["source"] = "" if grade_id(cell) == "helpers" else source
     notebook["metadata"][_MARK] = True
     copy.write_text(json.dumps(notebook), "utf-8")
 

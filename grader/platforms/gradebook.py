@@ -104,16 +104,19 @@ def _enter(
             score = round(item.points * maxima[cell] / (info.points or 1), 6)
             flags = {"auto_score": score, "needs_manual_grade": result.status == "review"}
             grades.append({"notebook_id": row.id, "cell_id": cell} | flags)
-        remarks = {item.id + ANSWER: _comment(item, result, sheet) for item in result.items}
+        remarks = {item.id: _comment(item, result, sheet) for item in result.items}
         comments += [
-            {"notebook_id": row.id, "cell_id": cell, "auto_comment": remarks.get(name)}
+            {
+                "notebook_id": row.id,
+                "cell_id": cell,
+                "auto_comment": remarks.get(name.removesuffix(ANSWER)),
+            }
             for (kind, name), cell in cells.items()
             if kind == "SolutionCell"
         ]
         deducted = scale * (sum(item.points for item in result.items) - (result.total or 0))
-        if (
-            result.total != result.subtotal or each.had_deduction
-        ):  # else a penalty there is nbgrader's own
+        # Otherwise a penalty there is nbgrader's own.
+        if result.total != result.subtotal or each.had_deduction:
             penalty = {"late_submission_penalty": round(deducted, 6)}
             penalties.append({key: getattr(row, key) for key in keys} | penalty)
     upsert("grade", ["cell_id", "notebook_id"], grades)

@@ -30,6 +30,8 @@ class Notebook(Struct, frozen=True, omit_defaults=True):
     ticks: list[str] = field(default_factory=list)  # items whose stored self-check shows ✓
     # What tells its edition: the stamp in its metadata, and a checksum of each text cell.
     traces: list[str] = field(default_factory=list)
+    written: dict[str, str] = field(default_factory=dict)  # answers that a person marks
+    has_hidden_tests: bool = False  # as the instructor's own notebook does
     is_blank: bool = False  # it has no answer, as far as can be told without running it
     is_doubtful: bool = False  # it may be another lab's, with a name or two in common
     file: str = ""

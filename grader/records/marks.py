@@ -38,6 +38,7 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     line: str = ""  # the student's own
     message: str = ""
     example: Example | None = None
+    gist: str = ""  # the text in English, for the tutors
 
 
 class ItemMarks(Struct, frozen=True):

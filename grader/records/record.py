@@ -43,6 +43,7 @@ class Kind(StrEnum):
 
 
 WITHDRAW, CONFIRM = "withdraw", "confirm"
+REVIEW_PAGE = "review page"  # as a source
 
 
 class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -54,10 +55,18 @@ class Decision(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sources: list[str]  # the files that hold it
     basis: list[str] = field(default_factory=list)  # digests of the answer or reasons it judged
     out_of: float | None = None  # the item's points at the time
+    tutor: str = ""
+    action: str = ""  # the same for those made in one step on the review page
 
     @property
     def row(self) -> tuple[str, str, str, str]:
         return self.student, self.item, self.value, self.comment
+
+    @property
+    def judged(self) -> str:
+        """What it is tied to, as one cell of a table."""
+        points = "" if self.out_of is None else repr(self.out_of)
+        return f"of{points}:{'-'.join(self.basis)}" if self.basis else ""
 
 
 class Inputs(Struct, frozen=True, kw_only=True):

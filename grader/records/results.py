@@ -21,6 +21,7 @@ class ItemResult(ItemMarks, frozen=True):
 
     automatic: float | None = None
     override: str | None = None  # the tutor's comment
+    is_pending: bool = False  # a person has yet to mark it
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -59,6 +60,17 @@ class ItemInfo(Struct, frozen=True):
     revisit: Text | None
     key: str = ""
     explanation: Text | None = None
+    shares: dict[str, float] = field(default_factory=dict)  # each check's points
+    titles: dict[str, Text] = field(default_factory=dict)  # of all its checks
+    is_text: bool = False
+
+
+class Copies(Struct, frozen=True):
+    """Students whose hand-ins have something in common that chance does not explain."""
+
+    evidence: list[str]  # what kind
+    lines: list[str]  # the common ones
+    excerpts: dict[str, str]  # for each student, the cells that hold them
 
 
 class Gradesheet(Struct, frozen=True, kw_only=True):

@@ -11,7 +11,7 @@ from grader.student.compare import RAISES, compare, explain, fits
 from grader.student.forms import Form
 from grader.student.link import DATA, DEPRECATIONS, TIME_LIMIT, TimeIsUp, call, lookup, word
 
-OPEN, RIGHT, WRONG = "○", "✓", "✗"
+OPEN, RIGHT, WRONG, BY_HAND = "○", "✓", "✗", "✎"
 
 
 def check(item: str) -> None:
@@ -21,17 +21,19 @@ def check(item: str) -> None:
 def check_all() -> None:
     marks = {item: verdict(item)[0] for item in DATA["items"]}
     for number, (item, mark) in enumerate(marks.items(), 1):
-        state = {OPEN: "open", WRONG: "not_yet", RIGHT: "done"}[mark]
+        state = {OPEN: "open", WRONG: "not_yet", RIGHT: "done", BY_HAND: "by_hand"}[mark]
         if mark == RIGHT and "forms" in DATA["items"][item]:
             state = "filled_in"
         print(mark, f"{number}. {DATA['items'][item]['title']}:", word("check", state))
-    left = [str(number) for number, mark in enumerate(marks.values(), 1) if mark != RIGHT]
+    left = [str(number) for number, mark in enumerate(marks.values(), 1) if mark in (OPEN, WRONG)]
     print()
     print(word("check", "left", items=", ".join(left)) if left else word("check", "all_done"))
 
 
 def verdict(item: str) -> tuple[str, str]:
     practice = DATA["items"][item]
+    if "by_hand" in practice:
+        return BY_HAND, word("check", "by_hand")
     if "forms" in practice:
         return _form_verdict(practice)
     if lookup(item) is None:
