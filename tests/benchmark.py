@@ -1,4 +1,4 @@
-"""Times the package as its users call it: `python tests/benchmark.py [peer|scale|record|review|waits]...`
+"""Times the package as its users call it: `python tests/benchmark.py [PART]...`
 
 Every figure is the wall time of a whole process, with confinement on and every output written.
 """

@@ -91,7 +91,8 @@ def test_from_a_full_queue_to_an_empty_one_by_keyboard(run, browser_page):
         press(page, "n")
         press(page, "a")
         assert page.inner_text("#count") == "0"
-        page.get_by_role("link", name="Items").click()
+        with page.expect_navigation():
+            page.get_by_role("link", name="Items").click()
         assert page.locator(".group h3").first.inner_text() == "2 students"
         page.keyboard.press("1")
         page.keyboard.type("9")
@@ -100,9 +101,11 @@ def test_from_a_full_queue_to_an_empty_one_by_keyboard(run, browser_page):
         with page.expect_download() as download:
             page.get_by_role("link", name="moodle_worksheet.csv").click()
         assert "7104,94" in download.value.path().read_text("utf-8")
-        page.get_by_role("link", name="Students").click()
+        with page.expect_navigation():
+            page.get_by_role("link", name="Students").click()
         page.fill("#search", "cy ex")
-        page.locator("#students a:visible").click()
+        with page.expect_navigation():
+            page.locator("#students a:visible").click()
         page.keyboard.press("d")
         page.keyboard.press("Tab")
         page.keyboard.type("10%")

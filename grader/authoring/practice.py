@@ -16,16 +16,18 @@ from grader.authoring.stubs import blank_values
 from grader.common.errors import Refusal
 from grader.common.words import words_in
 from grader.definition.cells import HELPERS_BEGIN, HELPERS_END
+from grader.definition.checks import Check
 from grader.definition.lab import Item, Lab
 
 _STUDENT = Path(__file__).parents[1] / "student"
-_SECTIONS = ("mismatch", "wanted", "form", "check")
+_MODULES = ("compare", "other_forms", "forms", "link", "selfcheck")
+_SECTIONS = ("mismatch", "wanted", "form", "other_form", "check")
 
 
 def helper_code(lab: Lab, language: str) -> str:
     """A module of its own, so that no name in the notebook can disturb it."""
     helpers, pictures = lab.folder / "solutions/helpers", lab.folder / "solutions/picture_data.py"
-    files = [_STUDENT / f"{name}.py" for name in ("compare", "forms", "link", "selfcheck")]
+    files = [_STUDENT / f"{name}.py" for name in _MODULES]
     files += [helpers / f"{name}.py" for name in lab.settings.helpers]
     if missing := [path for path in files if not path.exists()]:
         raise Refusal(f"{helpers.parent / 'lab.toml'}: there is no {missing[0]}; mend `helpers`.")
@@ -71,7 +73,8 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
         blanks = blank_values(lab.master.answers["en"][item.id])
         forms = {name: form.as_data() for name, form in item.about.forms.items()}
         return {"title": title, "forms": forms, "blank": {k: repr(v) for k, v in blanks.items()}}
-    calls = _public_calls(item, lab, language)
+    ordinary = [check for check in item.checks if not check.after]
+    calls = _public_calls(item.id, ordinary + item.checks, lab, language)
     right = getattr(lab.master.reference, item.id)
     earlier = lab.functions[: lab.functions.index(item.id)]
     return {
@@ -79,6 +82,8 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
         "builds_on": [name for name in item.about.builds_on if name in earlier],
         "parts": item.about.parts,
         "row": item.about.row[language],
+        "other_forms": item.about.other_forms,
+        "ordinary": len(_public_calls(item.id, ordinary, lab, language)),  # the first so many cases
         "cases": [
             {
                 "about": about,
@@ -99,10 +104,12 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
     }
 
 
-def _public_calls(item: Item, lab: Lab, language: str) -> list[tuple[str, list[Any]]]:
+def _public_calls(
+    item: str, checks: list[Check], lab: Lab, language: str
+) -> list[tuple[str, list[Any]]]:
     calls: dict[bytes, tuple[str, list[Any]]] = {}
-    for trial in [trial for check in item.checks for trial in check.public]:
-        for call in [c for c in trial.calls(lab.master.reference) if c.name == item.id]:
+    for trial in [trial for check in checks for trial in check.public]:
+        for call in [c for c in trial.calls(lab.master.reference) if c.name == item]:
             about = trial.about[language] if trial.about else ""
             calls.setdefault(call.key, (about, call.args or []))
     return list(calls.values())

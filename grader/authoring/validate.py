@@ -60,6 +60,12 @@ def validate(lab: Lab) -> Iterator[tuple[str, list[str]]]:
         if (named := [i.mistake for i in marks[mistake.id].items if i.mistake]) != [mistake.id]
     ]
     yield f"All {len(lab.mistakes)} known mistakes are named", unnamed
+    misjudged = [
+        f"{mistake.id} has the slips {[slip.line for slip in slips]}."
+        for mistake in lab.mistakes
+        if len(slips := [s for i in marks[mistake.id].items for s in i.slips]) != mistake.is_slip
+    ]
+    yield "Those that are slips count as one slip, and the others as none", misjudged
 
 
 def mark_notebooks(lab: Lab, notebooks: dict[str, bytes]) -> dict[str, Marks]:

@@ -1,7 +1,7 @@
 """Text for students, which always comes in both languages."""
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import msgspec
@@ -46,6 +46,7 @@ def printable(text: str) -> str:
     return UNPRINTABLE.sub("\ufffd", text)
 
 
+@lru_cache(maxsize=4096)
 def number(value: float, language: str = "en") -> str:
     text = f"{value:.10g}"
     return text.replace(".", ",") if language == "de" else text

@@ -208,7 +208,8 @@ class Grades:
         for item in self.lab.items:
             if found and item.id not in found:
                 reasons.append(f"{item.id} was not marked; give this student's files again.")
-            result, reason = _item_result(item, found.get(item.id), decided.get(item.id), is_fixed)
+            own = found.get(item.id), decided.get(item.id)
+            result, reason = _item_result(item, *own, is_fixed, self.lab.rubric.near_miss)
             items.append(result)
             reasons += [reason] if reason else []
         return items, reasons
@@ -243,7 +244,7 @@ def _no_work(student: Student) -> Marks:
 
 
 def _item_result(
-    item: Item, marks: ItemMarks | None, decision: Decision | None, is_fixed: bool
+    item: Item, marks: ItemMarks | None, decision: Decision | None, is_fixed: bool, near_miss: float
 ) -> tuple[ItemResult, str]:
     """With the reason, if a decision on it needs another look.
 
@@ -251,11 +252,13 @@ def _item_result(
     """
     worth, result = item.rubric.points, ItemResult(item.id, 0)
     if marks:
-        held = [name for name in item.rubric.checks if marks.checks.get(name)]
-        points = marks.points if is_fixed and marks.out_of == worth else item.rubric.score(held)
+        is_kept = is_fixed and marks.out_of == worth
+        points = marks.points if is_kept else item.rubric.earned(marks, near_miss)
         result = ItemResult(
             **asdict(replace(marks, points=points)), automatic=None if item.is_manual else points
         )
+        for_slips = round(points - item.rubric.earned(marks, 0), 6) if marks.slips else 0
+        result = replace(result, for_slips=for_slips)
     result = replace(result, out_of=worth, is_pending=item.is_manual and bool(marks))
     if not decision:
         return result, ""
@@ -291,5 +294,6 @@ def _item_info(lab: Lab, item: Item, show_keys: bool) -> ItemInfo:
         explanation=item.about.explanation if show_keys else None,
         shares={name: item.rubric.share(name) for name in titles},
         titles=titles,
+        shows_checks=item.is_code or item.about.shows_checks,
         is_text=item.id in lab.master.texts,
     )

@@ -26,6 +26,8 @@ class About:
     parts: Sequence[str] = ()  # the names of a tuple's parts
     row: Text = field(default=Text("Index {index}", "index {index}"))  # {number} counts from 1
     forms: Mapping[str, Form] = field(default_factory=dict)  # of the answers that are values
+    other_forms: Sequence[str] = ()  # of right numbers, that count as a slip: "transposed", ...
+    shows_checks: bool = False  # of a concept item, if that tells no more than its points
 
 
 @dataclass

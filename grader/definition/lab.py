@@ -19,6 +19,7 @@ from grader.definition.master import Master
 from grader.definition.mistakes import Mistake, read_mistakes
 from grader.definition.rubric import Rubric, RubricItem, read_rubric
 from grader.student.forms import Form
+from grader.student.other_forms import UNDO
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package in a wheel, beside it in a checkout.
@@ -170,5 +171,7 @@ def _require_complete(item: Item, functions: list[str], path: Path) -> None:
             f"{path}: `ABOUT.forms` needs one form for each name that the answer cell assigns "
             f"({', '.join(item.names)}). If the answer is a function, name it {item.id}."
         )
+    if unknown := set(item.about.other_forms) - UNDO.keys():
+        raise Refusal(f"{path}: {min(unknown)} is none of the `other_forms` {', '.join(UNDO)}.")
     if empty := [check.name for check in item.checks if not check.graded]:
         raise Refusal(f"{path}: {empty[0]} would always hold; give it a graded case.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -21,6 +21,8 @@ class Entry(Struct, forbid_unknown_fields=True):
     name: str
     edits: list[tuple[str, str]]
     says: Text
+    kind: Literal["slip", "misconception"] = "misconception"
+    may_be_slip: bool = False  # many a slip has the same results, so an edit outranks it
 
     def apply(self, source: str) -> str:
         for old, new in self.edits:
@@ -41,6 +43,8 @@ class Mistake:
     says: Text
     sources: dict[str, str]  # the answer cell with this mistake, in each language
     function: Callable[..., Any]
+    is_slip: bool
+    may_be_slip: bool
 
     def result(self, args: list[Any]) -> Any:
         try:
@@ -62,5 +66,7 @@ def read_mistakes(path: Path, master: Master) -> list[Mistake]:
             exec(sources["en"], namespace)
         except Exception as error:
             raise Refusal(f"{path}, mistake {name}: {error}. Mend or remove it.") from error
-        mistakes.append(Mistake(name, item, entry.says, sources, namespace[item]))
+        is_slip = entry.kind == "slip"
+        kinds = is_slip, is_slip or entry.may_be_slip
+        mistakes.append(Mistake(name, item, entry.says, sources, namespace[item], *kinds))
     return mistakes

@@ -13,6 +13,7 @@ from ruamel.yaml.error import YAMLError
 from grader.common.decoding import Document, decode
 from grader.common.errors import Refusal
 from grader.common.words import Text
+from grader.records.marks import ItemMarks
 from grader.runner.limits import Limits
 
 Amount = Annotated[float, Meta(ge=0, le=10_000)]
@@ -37,7 +38,21 @@ class RubricItem(Struct, frozen=True, forbid_unknown_fields=True):
         if not any(weight for name, weight in self.checks.items() if name not in held):
             return self.points
         share: float = math.fsum(self.checks[name] for name in held) / sum(self.checks.values())
-        halves = math.floor(2 * self.points * share + 0.5 + 1e-9)
+        return self._rounded(self.points * share)
+
+    def earned(self, marks: ItemMarks, near_miss: float) -> float:
+        """With each slip keeping that share of the points that mending it gains."""
+        points = before = self.score([name for name in self.checks if marks.checks.get(name)])
+        total, share = points, 1.0
+        for slip in marks.slips:
+            share *= near_miss
+            if slip.held:
+                after = max(before, self.score([name for name in slip.held if name in self.checks]))
+                total, before, share = total + share * (after - before), after, 1.0
+        return max(points, self._rounded(total))
+
+    def _rounded(self, points: float) -> float:
+        halves = math.floor(2 * points + 0.5 + 1e-9)
         return max(0, min(halves, math.ceil(2 * self.points) - 1)) / 2
 
 
@@ -67,6 +82,7 @@ class Course(Struct, frozen=True, forbid_unknown_fields=True):
 class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
     items: list[RubricItem]
     limits: Limits
+    near_miss: Annotated[float, Meta(ge=0, le=1)] = 0
     course: Course = Course()
     format: Literal[1] = 1
 

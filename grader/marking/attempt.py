@@ -1,6 +1,6 @@
 """An attempt: one item's checks, run against the notebook in one scope."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,15 +17,19 @@ Exchanges = dict[bytes, tuple[Call, Reply]]
 class Proxy:
     """The `student` that a check receives. It makes each call only once."""
 
-    def __init__(self, kernel: Kernel, loaded: Loaded) -> None:
-        self._kernel = kernel
+    def __init__(
+        self, kernel: Kernel, loaded: Loaded, answer: Callable[[Call], Reply] | None = None
+    ) -> None:
+        """`answer` takes the calls in the kernel's place."""
+        self.kernel = kernel
+        self._answer = answer or kernel.call
         self.loaded = loaded
         self.exchanges: Exchanges = {}
         self.last_call: Call | None = None
         self.never_returns: Fault | None = None
 
     def __getattr__(self, name: str) -> Any:
-        program, loaded = self._kernel.program, self.loaded
+        program, loaded = self.kernel.program, self.loaded
         if name not in program.names:
             raise AttributeError(f"No answer cell defines {name}.")
         if name not in loaded.answers:
@@ -34,11 +38,13 @@ class Proxy:
             return lambda *args: self._ask(Call(name, list(args)))
         return self._ask(Call(name, None))
 
+    def reply(self, call: Call) -> Reply:
+        if (key := call.key) not in self.exchanges:
+            self.exchanges[key] = call, self.never_returns or self._answer(call)
+        return self.exchanges[key][1]
+
     def _ask(self, call: Call) -> Any:
-        self.last_call, key = call, call.key
-        if key not in self.exchanges:
-            self.exchanges[key] = call, self.never_returns or self._kernel.call(call)
-        reply = self.exchanges[key][1]
+        self.last_call, reply = call, self.reply(call)
         if isinstance(reply, Returned):
             return reply.value
         has_returned = any(isinstance(r, Returned) for _, r in self.exchanges.values())
@@ -87,6 +93,10 @@ class Attempt:
     @property
     def held(self) -> set[str]:
         return {name for name, holds in self.outcomes.items() if holds}
+
+    @property
+    def fails_ordinary(self) -> bool:
+        return any(not check.after for check, _ in self.failures)
 
     @property
     def faults(self) -> list[Fault]:

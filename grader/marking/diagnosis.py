@@ -1,32 +1,82 @@
-"""Names the known mistake behind a wrong answer, from its results alone."""
+"""Names the known mistake or the other form behind a wrong answer, from its results alone."""
 
 from copy import deepcopy
-from types import ModuleType
+from dataclasses import dataclass
 from typing import Any
 
-from grader.marking.attempt import Attempt
-from grader.runner.wire import Returned
+from grader.definition.lab import Item, Lab
+from grader.definition.mistakes import Mistake
+from grader.marking.attempt import Attempt, Proxy
+from grader.runner.kernel import Reply
+from grader.runner.wire import Call, Returned
 from grader.student.compare import RAISES, fits
+from grader.student.other_forms import is_in_form, is_telling, recognise
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    mistake: Mistake | None = None
+    forms: tuple[str, ...] = ()
+    held: frozenset[str] = frozenset()  # the checks that would hold without them
+
+    @property
+    def count(self) -> int:
+        """Of slips that the results alone prove."""
+        return (bool(self.mistake) + len(self.forms)) * bool(self.held)
 
 
 class Diagnoser:
-    def __init__(self, reference: ModuleType) -> None:
-        self._reference = reference
-        self._known: dict[bytes, list[Any]] = {}  # a call's right result, then each mistake's
+    def __init__(self, lab: Lab) -> None:
+        self._reference = lab.master.reference
+        self._known: dict[bytes, list[Any]] = {}
+        self._calls: dict[tuple[str, bool], list[Call]] = {}
 
-    def known_mistake(self, attempt: Attempt) -> str | None:
-        """The one mistake that gives the student's results on every case tried."""
-        item, results, known = attempt.item, [], []
-        for key, (call, reply) in attempt.student.exchanges.items():
-            if call.name == item.id and call.args is not None:
-                if key not in self._known:
-                    right = getattr(self._reference, item.id)(*deepcopy(call.args))
-                    self._known[key] = [right, *(m.result(call.args) for m in item.mistakes)]
-                results.append(reply.value if isinstance(reply, Returned) else RAISES)
-                known.append(self._known[key])
-        fitting = [
-            mistake.id
-            for n, mistake in enumerate(item.mistakes, 1)
-            if fits(results, [row[n] for row in known], [row[0] for row in known])
-        ]
-        return fitting[0] if len(fitting) == 1 else None
+    def public_calls(self, item: Item, ordinary: bool) -> list[Call]:
+        """Those of the checks that wait for no other, or those of the rest."""
+        if (item.id, ordinary) not in self._calls:
+            trials = [t for c in item.checks if ordinary != bool(c.after) for t in c.public]
+            calls = {c.key: c for trial in trials for c in trial.calls(self._reference)}
+            self._calls[item.id, ordinary] = [c for c in calls.values() if c.name == item.id]
+        return self._calls[item.id, ordinary]
+
+    def known(self, item: Item, call: Call) -> list[Any]:
+        """The call's right result, then each mistake's."""
+        if call.key not in self._known:
+            args = call.args or []
+            right = getattr(self._reference, item.id)(*deepcopy(args))
+            self._known[call.key] = [right, *(mistake.result(args) for mistake in item.mistakes)]
+        return self._known[call.key]
+
+    def diagnose(self, attempt: Attempt) -> Diagnosis:
+        """It may call the student again, so its process must be in the attempt's scope."""
+        item, student = attempt.item, attempt.student
+        if not item.is_code or item.id not in student.loaded.answers or student.never_returns:
+            return Diagnosis()
+        for call in self.public_calls(item, ordinary=True):  # a check stops at its first wrong step
+            student.reply(call)
+        exchanges = [(c, r) for c, r in student.exchanges.values() if c.name == item.id and c.args]
+        results = [_value(reply) for _, reply in exchanges]
+        rights, *mistaken = zip(*(self.known(item, call) for call, _ in exchanges), strict=True)
+        forms = item.about.other_forms if attempt.fails_ordinary else ()
+        if not (finding := recognise(results, rights, mistaken, forms)):
+            return Diagnosis()
+        n = finding.mistake
+        mistake = None if n is None else item.mistakes[n]
+        if n is not None and not (item.mistakes[n].is_slip and is_telling(mistaken[n])):
+            return Diagnosis(mistake, finding.forms)
+
+        def mended(call: Call) -> Reply:
+            reply, (right, *others) = student.reply(call), self.known(item, call)
+            got, predicted = _value(reply), right if n is None else others[n]
+            is_explained = fits([got], [predicted], [right]) or is_in_form(
+                got, predicted, finding.forms
+            )
+            return Returned(right) if is_explained else reply
+
+        as_if = Attempt(item, Proxy(student.kernel, student.loaded, mended))
+        as_if.run()
+        return Diagnosis(mistake, finding.forms, frozenset(as_if.held | attempt.held))
+
+
+def _value(reply: Reply) -> Any:
+    return reply.value if isinstance(reply, Returned) else RAISES

@@ -12,18 +12,32 @@ import msgspec
 import numpy as np
 
 from grader.common.words import LANGUAGES, Text, say, words_in
-from grader.definition.checks import Failed
+from grader.definition.checks import Check, Failed
 from grader.definition.lab import Item, Lab
 from grader.marking.attempt import Attempt, Proxy, failing
 from grader.records.marks import Example, ExampleRow, Failure
 from grader.runner.kernel import Kernel, Program, Scope
 from grader.runner.wire import Fault, Returned
-from grader.student.compare import Mismatch, as_numbers, explain
+from grader.student.compare import Mismatch, as_call, as_numbers, explain
 
 
-def first_failure(lab: Lab, attempt: Attempt, fresh: Kernel, language: str) -> Failure | None:
-    """`fresh` has seen no graded input. It is started only if there is something to show."""
-    check, failed = attempt.failures[0]
+def describe_failures(lab: Lab, attempt: Attempt, fresh: Kernel, language: str) -> list[Failure]:
+    """One for each check that fails in a way of its own.
+
+    `fresh` has seen no graded input. It is started only if there is something to show.
+    """
+    firsts = {check.name: (check, failed) for check, failed in reversed(attempt.failures)}
+    distinct: dict[tuple[str, ...], Failure] = {}
+    for check, failed in reversed(firsts.values()):
+        if failure := _failure(lab, attempt, check, failed, fresh, language):
+            about = failure.example.about if failure.example else ""
+            distinct.setdefault((failure.text, failure.line, about), failure)
+    return list(distinct.values())
+
+
+def _failure(
+    lab: Lab, attempt: Attempt, check: Check, failed: Failed, fresh: Kernel, language: str
+) -> Failure | None:
     why, program, was_called = failed.why, fresh.program, bool(attempt.student.exchanges)
     if isinstance(why, Fault) and (why.kind.ends_process or not was_called):
         is_from_first_load = not was_called and attempt.scope == Scope()
@@ -34,7 +48,7 @@ def first_failure(lab: Lab, attempt: Attempt, fresh: Kernel, language: str) -> F
     student = Proxy(fresh, attempt.student.loaded)
     student.exchanges |= attempt.previewed
     shown = next(failing(check.public, student), None)
-    attempt.student.exchanges |= student.exchanges
+    attempt.previewed |= student.exchanges
     if shown:
         trial, call = shown[0], student.last_call
         failure, rows = _public_failure(attempt.item, shown[1], program, language)
@@ -42,9 +56,10 @@ def first_failure(lab: Lab, attempt: Attempt, fresh: Kernel, language: str) -> F
             return failure
         names = inspect.signature(getattr(lab.master.reference, call.name)).parameters
         arguments = dict(zip(names, map(as_code, call.args), strict=False))
-        return msgspec.structs.replace(
-            failure, example=Example(trial.about[language], arguments, rows)
+        example = Example(
+            trial.about[language], arguments, rows, as_call(call.name, names, call.args)
         )
+        return msgspec.structs.replace(failure, example=example)
     if isinstance(why, Fault):
         return describe_fault(why, program, language, is_public=False)
     if isinstance(why, Text):

@@ -38,9 +38,9 @@ def score(
         ) as launcher,
     ):
         [marks], _ = Marker(loaded, launcher).mark(notebook, [item], Budget(limits))
-    held = [name for name, holds in marks.checks.items() if holds]
+    near_miss = loaded.rubric.near_miss if lab else 0  # a course without a lab has no such rule
     # nbgrader gives full marks for any last value that is not a plain float.
-    return float(replace(item.rubric, points=points).score(held))
+    return float(replace(item.rubric, points=points).earned(marks, near_miss))
 
 
 @cache

@@ -1,15 +1,19 @@
 """Marks a notebook: a first attempt at every item, then the rescues, then the feedback."""
 
+import dataclasses
 from collections.abc import Sequence
 from contextlib import closing
 
+from msgspec.structs import replace
+
 from grader.definition.lab import Item, Lab
 from grader.marking.attempt import Attempt, Proxy
-from grader.marking.diagnosis import Diagnoser
-from grader.marking.feedback import first_failure, source_lines
+from grader.marking.diagnosis import Diagnoser, Diagnosis
+from grader.marking.feedback import describe_failures, source_lines
 from grader.marking.lender import Lender
 from grader.marking.reasons import reasons_to_review
 from grader.marking.rescue import best_attempt
+from grader.marking.slips import find_slips
 from grader.records.hand_ins import Notebook
 from grader.records.marks import ItemMarks
 from grader.runner.kernel import Kernel, Program, Scope
@@ -26,7 +30,7 @@ class Marker:
     def __init__(self, lab: Lab, launcher: Launcher) -> None:
         self.lab = lab
         self.launcher = launcher
-        self._diagnoser = Diagnoser(lab.master.reference)
+        self._diagnoser = Diagnoser(lab)
         self._lent_replies: dict[bytes, Returned] = {}
 
     def count_answers(self, notebook: Notebook, budget: Budget) -> int:
@@ -48,8 +52,16 @@ class Marker:
                 first = _first_attempts([i for i in items if not i.is_manual], kernel, loaded)
                 failed = [attempt.item.id for attempt in first if attempt.failures]
                 best = [best_attempt(attempt, kernel, lender, failed) for attempt in first]
-            with closing(Kernel(self.launcher, program, lender)) as fresh:
+                diagnoses = [self._diagnose(attempt, kernel) for attempt in best]
+            # The marks are settled, so nothing from here on counts against the notebook's time.
+            spare = dataclasses.replace(program, budget=Budget(budget.limits))
+            with closing(Kernel(self.launcher, spare, lender)) as fresh:
                 marks = [self._marks(each, fresh, loaded, notebook.language) for each in best]
+                for n, (attempt, cause) in enumerate(zip(best, diagnoses, strict=True)):
+                    context = self._diagnoser, fresh, failed, notebook.language
+                    slips = [] if budget.is_low else find_slips(attempt, cause, *context)
+                    mistake = cause.mistake.id if cause.mistake else None
+                    marks[n] = replace(marks[n], mistake=mistake, slips=slips)
         reasons = list(reasons_to_review(best, marks, loaded, program, notebook))
         found = {each.id: each for each in marks}
         for item in [item for item in items if item.is_manual]:
@@ -63,19 +75,26 @@ class Marker:
         own = notebook.code[1:] if notebook.code[:1] == [given] else notebook.code
         return Program([given, *own], self.lab.functions, self.lab.values, budget)
 
+    def _diagnose(self, attempt: Attempt, kernel: Kernel) -> Diagnosis:
+        if not attempt.failures or not attempt.item.is_code:
+            return Diagnosis()
+        kernel.switch(attempt.scope._replace(banned=kernel.scope.banned))
+        return self._diagnoser.diagnose(attempt)
+
     def _marks(self, attempt: Attempt, fresh: Kernel, loaded: Loaded, language: str) -> ItemMarks:
         fresh.switch(attempt.scope)
         found = [loaded.answers[name] for name in attempt.item.names if name in loaded.answers]
         helpers = sorted(
             {place for each in found for place in each.helpers if attempt.item.is_code}
         )
+        failures = describe_failures(self.lab, attempt, fresh, language)
         return ItemMarks(
             attempt.item.id,
             attempt.item.rubric.score(attempt.held),
             attempt.item.rubric.points,
             attempt.outcomes,
-            failure=first_failure(self.lab, attempt, fresh, language) if attempt.failures else None,
-            mistake=self._diagnoser.known_mistake(attempt) if attempt.failures else None,
+            failure=failures[0] if failures else None,
+            other_failures=failures[1:],
             chosen=sorted({option for _, failed in attempt.failures for option in failed.chosen}),
             answer=_answer_text(attempt, fresh.program, loaded),
             helpers=_code(fresh.program, helpers),

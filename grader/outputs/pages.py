@@ -31,12 +31,13 @@ def page_names(students: Iterable[str]) -> dict[str, str]:
 
 
 def _feedback(template: str, result: Result, sheet: Gradesheet) -> str:
-    language = result.language or LANGUAGES[0]
+    """In both languages, if the notebook could not be read and so the student's is unknown."""
     words = catalogue()["page"]
 
-    def say(key: str, spoken: str = language, **details: Any) -> str:
-        return words[key][spoken].format(**details)
+    def say(language: str, key: str, **details: Any) -> str:
+        return words[key][language].format(**details)
 
+    languages = [result.language] if result.language else LANGUAGES
     return printable(
         environment()
         .get_template(template)
@@ -44,10 +45,9 @@ def _feedback(template: str, result: Result, sheet: Gradesheet) -> str:
             result=result,
             sheet=sheet,
             items=list(zip(result.items, sheet.items, strict=False)),
-            language=language,
-            languages=LANGUAGES,
-            say=say,
-            number=partial(number, language=language),
+            versions=[
+                (each, partial(say, each), partial(number, language=each)) for each in languages
+            ],
         )
     )
 

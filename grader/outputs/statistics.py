@@ -57,6 +57,8 @@ def what_failed(item: ItemResult, info: ItemInfo, sheet: Gradesheet) -> str:
     """In English, and the same for all who fail in the same way."""
     if item.mistake in sheet.mistakes:
         return sheet.mistakes[item.mistake].en
+    if item.slips:
+        return " ".join(slip.gist for slip in item.slips)
     if item.failure and item.failure.kind != "values":
         return item.failure.gist or item.failure.text
     failed = [title.en for name, title in info.titles.items() if item.checks.get(name) is False]

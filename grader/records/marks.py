@@ -28,10 +28,11 @@ class Example(Struct, frozen=True):
     about: str
     arguments: dict[str, str]
     rows: list[ExampleRow]
+    call: str = ""  # runs as pasted
 
 
 class Failure(Struct, frozen=True, omit_defaults=True):
-    """The first thing that is wrong with an answer, in the student's language."""
+    """A thing that is wrong with an answer, in the student's language."""
 
     kind: str
     text: str
@@ -39,6 +40,17 @@ class Failure(Struct, frozen=True, omit_defaults=True):
     message: str = ""
     example: Example | None = None
     gist: str = ""  # the text in English, for the tutors
+
+
+class Slip(Struct, frozen=True):
+    """A small accident in an answer that is otherwise right."""
+
+    line: str  # the student's own, or "" if it was told from the results alone
+    text: str
+    gist: str = ""  # the text in English and without the line's number, for the tutors
+    mended: str = ""  # the line as it should be
+    # The checks that hold once it is mended. Empty if that takes mending the next one too.
+    held: list[str] = field(default_factory=list)
 
 
 class ItemMarks(Struct, frozen=True):
@@ -55,6 +67,8 @@ class ItemMarks(Struct, frozen=True):
     lent: list[str] = field(default_factory=list)
     up_to_answer: bool = False
     depends_on_weights: bool = False  # with other weights, another attempt could be the best
+    slips: list[Slip] = field(default_factory=list)
+    other_failures: list[Failure] = field(default_factory=list)
 
 
 class Marks(Struct, frozen=True, kw_only=True):

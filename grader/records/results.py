@@ -21,6 +21,7 @@ class ItemResult(ItemMarks, frozen=True):
 
     automatic: float | None = None
     override: str | None = None  # the tutor's comment
+    for_slips: float = 0  # the part of `automatic` that a near miss earned
     is_pending: bool = False  # a person has yet to mark it
 
 
@@ -62,6 +63,7 @@ class ItemInfo(Struct, frozen=True):
     explanation: Text | None = None
     shares: dict[str, float] = field(default_factory=dict)  # each check's points
     titles: dict[str, Text] = field(default_factory=dict)  # of all its checks
+    shows_checks: bool = False  # to the student
     is_text: bool = False
 
 

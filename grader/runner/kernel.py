@@ -52,7 +52,7 @@ class Kernel:
         self.launcher = launcher
         self.program = program
         self.scope = Scope()
-        self._lender = lender
+        self.lender = lender
         self._is_loaded = False
         self._running: tuple[Child, Watchdog] | None = None
         self._position = _START
@@ -99,6 +99,16 @@ class Kernel:
             return self.call(call)
         return reply if isinstance(reply, Reply) else self._end(FaultKind.CRASH)
 
+    def search(self, request: wire.Search) -> list[wire.Mend]:
+        if not (self._running and self._is_loaded):
+            self.load()
+        self._position = _START
+        reply = self._exchange(request) if self._running else None
+        if isinstance(reply, wire.Found):
+            return reply.mends
+        self.close()
+        return []
+
     def close(self) -> None:
         if self._running:
             child, watchdog = self._running
@@ -107,7 +117,7 @@ class Kernel:
             child.end()
             self.launcher.empty_scratch()
 
-    def _exchange(self, request: Load | Call) -> wire.Message:
+    def _exchange(self, request: Load | Call | wire.Search) -> wire.Message:
         assert self._running
         child, watchdog = self._running
         watchdog.step = object()
@@ -115,12 +125,12 @@ class Kernel:
             child.channel.send(request)
             while True:
                 match reply := child.channel.receive():
-                    case Running(cell, line) if isinstance(request, Load):
+                    case Running(cell, line) if not isinstance(request, Call):
                         # Accept only later positions, or a notebook could reset its time limit.
                         if (cell, line) > (self._position.cell, self._position.line):
                             self._position, watchdog.step = reply, object()
-                    case Call(name) if self._lender and name in self.scope.lent:
-                        child.channel.send(self._lender(reply))
+                    case Call(name) if self.lender and name in self.scope.lent:
+                        child.channel.send(self.lender(reply))
                     case Fault(FaultKind.MEMORY):  # the process lives, but may hold what it took
                         return self._end(FaultKind.MEMORY)
                     case wire.NeedsMatplotlib():

@@ -117,6 +117,28 @@ class Returned(Message):
     value: Any
 
 
+class Search(Message):
+    """Asks for edits that make a function right. A case is its arguments and the right result."""
+
+    name: str
+    ordinary: list[tuple[list[Any], Any]]
+    edges: list[tuple[list[Any], Any]]
+    mistaken: list[Any]  # what the known slips give on the first case
+    most: int  # slips
+
+
+class Mend(Struct, array_like=True):
+    kind: Annotated[str, Meta(max_length=20)]
+    cell: Count
+    line: Count
+    source: str  # of the whole cell, with this and the earlier mends
+    is_gain: bool  # or it helps only together with the next one
+
+
+class Found(Message):
+    mends: Annotated[list[Mend], Meta(max_length=2)]
+
+
 class NeedsMatplotlib(Message):
     """Code raised after it had used the stand-in for matplotlib."""
 
@@ -203,7 +225,8 @@ def _unpack(code: int, data: memoryview) -> Any:
 
 encode = msgpack.Encoder(enc_hook=_pack).encode
 _decoder = msgpack.Decoder(
-    Fault | Load | Running | Loaded | Call | Returned | NeedsMatplotlib, ext_hook=_unpack
+    Fault | Load | Running | Loaded | Call | Returned | Search | Found | NeedsMatplotlib,
+    ext_hook=_unpack,
 )
 
 

@@ -1,6 +1,6 @@
 """Compares a result with the right one. The notebook's self-checks carry a copy of this file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, NamedTuple
@@ -63,6 +63,16 @@ def compare(got: Any, want: Any, part: int | None = None) -> Mismatch | None:
     return Mismatch("values" if np.isfinite(numbers).all() else "nan", got, want, row=row)
 
 
+def same(got: Any, want: Any) -> bool:
+    """As `compare`, but quicker to say no."""
+    if type(got) is np.ndarray is type(want) and got.dtype == float:
+        if got.shape != want.shape:
+            return False
+        if want.size and abs(got.item(0) - want.item(0)) > 1e-3 * abs(want).max():
+            return False
+    return not compare(got, want)
+
+
 def fits(results: Sequence[Any], mistaken: Sequence[Any], right: Sequence[Any]) -> bool:
     """Whether a mistake explains every result, at least one of them a wrong value."""
     is_telling = False
@@ -88,13 +98,26 @@ def explain(
         wanted = words["wanted"]["array"].format(size=np.shape(want))
     else:
         wanted = words["wanted"]["truth" if isinstance(want, bool | np.bool_) else "number"]
+    kind: str = "value" if mismatch.kind == "values" and not np.ndim(want) else mismatch.kind
     if mismatch.kind == "shape":
         came = str(got.shape)
     elif isinstance(got, tuple | list) and isinstance(want, tuple):
-        came = f"({', '.join('…' * min(len(got), 9))})"
+        came, kind = str(len(got)), "count"
     else:
         came = "None" if got is None else f"<{getattr(got, 'type_name', type(got).__name__)}>"
     what = words["mismatch"]["whole"]
     if mismatch.part is not None and parts:
         what = words["mismatch"]["part"].format(name=parts[mismatch.part])
-    return words["mismatch"][mismatch.kind].format(what=what, got=came, wanted=wanted)
+    return words["mismatch"][kind].format(what=what, got=came, wanted=wanted)
+
+
+def as_call(function: str, names: Iterable[str], args: Sequence[Any]) -> str:
+    """Code that runs as pasted, and changes no name in the notebook."""
+    lines = [
+        f"np.array({arg.tolist()})"
+        if isinstance(arg, np.ndarray)
+        else repr(np.asarray(arg).tolist())
+        for arg in args
+    ]
+    given = "".join(f"    {line},  # {name}\n" for line, name in zip(lines, names, strict=False))
+    return f"{function}(\n{given})"

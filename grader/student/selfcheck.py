@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from grader.student.compare import RAISES, compare, explain, fits
+from grader.student.compare import RAISES, compare, explain
 from grader.student.forms import Form
 from grader.student.link import DATA, DEPRECATIONS, TIME_LIMIT, TimeIsUp, call, lookup, word
+from grader.student.other_forms import recognise
 
 OPEN, RIGHT, WRONG, BY_HAND = "○", "✓", "✗", "✎"
 
@@ -83,13 +84,16 @@ def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, str]:
     for earlier in practice["builds_on"]:
         if earlier in called and verdict(earlier)[0] != RIGHT:
             return WRONG, word("check", "earlier", name=item, earlier=earlier)
-    fitting = [
-        says
-        for says, mistaken in practice["mistakes"]
-        if fits(results, list(map(_result, mistaken)), rights)
-    ]
-    if len(fitting) == 1:
-        return WRONG, word("check", "slip", slip=fitting[0])
+    says, predicted = [[each[n] for each in practice["mistakes"]] for n in (0, 1)]
+    mistaken = [list(map(_result, each)) for each in predicted]
+    count, forms = practice["ordinary"], practice["other_forms"]
+    finding = recognise(results, rights, mistaken, []) or recognise(
+        results[:count], rights[:count], [each[:count] for each in mistaken], forms
+    )
+    if finding:
+        told = [] if finding.mistake is None else [says[finding.mistake]]
+        told += [word("other_form", name) for name in finding.forms]
+        return WRONG, word("check", "slip", slip=" ".join(told))
 
     index, mismatch = next((n, mismatch) for n, mismatch in enumerate(mismatches) if mismatch)
     if index in errors:

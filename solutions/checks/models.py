@@ -11,6 +11,7 @@ from grader.checks import Text, reference
 Table = NDArray[np.float64]
 Public = dict[Text, Any]
 DAY = Text("Tag {number} (Index {index})", "day {number} (index {index})")
+FORMS_OF_A_CURVE = ["column", "row_count", "shifted", "reversed", "factor", "logarithms"]
 LAB = reference(__file__)
 STORMY = LAB.STORMY
 

@@ -11,6 +11,15 @@ ABOUT = About(
     ),
     builds_on=["backward_step"],
     row=models.DAY,
+    other_forms=[
+        "transposed",
+        "row_count",
+        "shifted",
+        "reversed",
+        "factor",
+        "scaled",
+        "logarithms",
+    ],
 )
 
 

@@ -10,6 +10,7 @@ ABOUT = About(
         "how a backward value comes about: transition, tomorrow's observation, and the rest.",
     ),
     row=Text("Zustand {index}", "state {index}"),
+    other_forms=["column", "reversed", "factor", "scaled", "logarithms"],
 )
 
 

@@ -16,6 +16,7 @@ ABOUT = About(
     builds_on=["smoothed_stormy", "sum_check"],
     parts=["filtered", "smoothed", "day"],
     row=models.DAY,
+    other_forms=["order", "all_columns", *models.FORMS_OF_A_CURVE],
 )
 ORDINARY = cases(models.ORDINARY, models.PUBLIC_ORDINARY)
 GENERAL = cases(

@@ -13,6 +13,7 @@ ABOUT = About(
     ),
     builds_on=["sum_check"],
     row=models.DAY,
+    other_forms=["all_columns", *models.FORMS_OF_A_CURVE],
 )
 
 

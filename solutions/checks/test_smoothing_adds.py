@@ -18,6 +18,7 @@ ABOUT = About(
         "make a verdict less sure (0.82 becomes 0.43). And yesterday's smoothed value, too, holds "
         "the days after it.",
     ),
+    shows_checks=True,
     forms={"smoothing_adds": FORM},
 )
 

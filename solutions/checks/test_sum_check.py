@@ -17,6 +17,7 @@ ABOUT = About(
     builds_on=["smoothed_stormy"],
     parts=["totals", "consistent"],
     row=models.DAY,
+    other_forms=["order", "column", "row_count", "factor", "logarithms"],
 )
 
 

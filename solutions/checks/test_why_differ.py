@@ -18,6 +18,7 @@ ABOUT = About(
         "for flip.",
     ),
     builds_on=["backward_step", "backward", "smoothed_stormy", "sum_check", "filtered_vs_smoothed"],
+    shows_checks=True,
     forms={"why_differ": REASON, "flip": FLIP},
 )
 NO_SUCH_DAY = Text(

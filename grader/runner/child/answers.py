@@ -98,7 +98,7 @@ class Answers:
         return {
             name: Answer(
                 place,
-                self._helpers(name),
+                self.helpers(name),
                 self.uses(name, own),
                 self._is_changed_below(name),
                 sorted(self.cells[name] - {place.cell}),
@@ -106,10 +106,10 @@ class Answers:
             for name, place in self.places.items()
         }
 
-    def _helpers(self, name: str) -> list[Place]:
+    def helpers(self, name: str) -> list[Place]:
         reached = self.reach(name, stop_at={*self.load.functions, *self.load.values} - {name})
         places = {self.bindings[other] for other in reached if other in self.bindings}
-        return sorted(place for place in places - {self.places[name]} if place.cell)[:50]
+        return sorted(place for place in places - {self.places.get(name)} if place.cell)[:50]
 
     def _is_changed_below(self, name: str) -> bool:
         return any(

@@ -4,6 +4,7 @@ import ast
 import re
 import traceback
 from contextlib import suppress
+from difflib import get_close_matches
 from types import FrameType, ModuleType
 
 import numpy as np
@@ -35,7 +36,7 @@ def describe(error: BaseException, earlier: dict[str, Fault], cells: list[str]) 
             kind = FaultKind.SYNTAX
         case ImportError(name=str(package)):
             kind, name = FaultKind.PACKAGE, package
-        case AttributeError(obj=ModuleType(), name=str(attribute)):
+        case AttributeError(obj=ModuleType(), name=str(attribute)) if not _is_typo(error):
             kind, name = FaultKind.VERSION, attribute
     message = error.msg if isinstance(error, SyntaxError) else error
     fault = Fault(kind, shorten(name, 200), shorten(str(message), 300))
@@ -48,6 +49,14 @@ def describe(error: BaseException, earlier: dict[str, Fault], cells: list[str]) 
     if innermost and "only 0-dimensional" in f"{error}{error.__cause__}":
         fault.kind = FaultKind.SCALAR if _has_one_entry(innermost, fault, cells) else fault.kind
     return fault
+
+
+def _is_typo(error: AttributeError) -> bool:
+    """Whether the module has nearly that name, and does not say that it once had this one."""
+    name = error.name or ""
+    close = [other for other in dir(error.obj) if abs(len(other) - len(name)) <= 1]
+    was_there = re.search("removed|deprecated", str(error))
+    return not was_there and bool(get_close_matches(name.lower(), close, 1, 0.75))
 
 
 def _has_one_entry(frame: FrameType, fault: Fault, cells: list[str]) -> bool:

@@ -11,6 +11,7 @@ import sys
 import warnings
 from collections.abc import Callable
 from functools import cache
+from itertools import count
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
@@ -20,6 +21,7 @@ from grader.runner import wire
 from grader.runner.child import faults, plotting, statements
 from grader.runner.child.answers import Answers
 from grader.runner.child.plotting import StandIn
+from grader.runner.child.slips.search import Searcher, lookalikes
 from grader.runner.wire import (
     Call,
     Channel,
@@ -56,6 +58,7 @@ class Session:
         self.answers = Answers(load, self.namespace)
         self.faults: dict[str, Fault] = {}
         self.unusable: dict[str, wire.Place] = {}
+        self.broken: list[wire.Place] = []  # by syntax errors
         self.unfinished: dict[str, Fault] = {}  # names in statements that may run elsewhere
         self.fatal = {(fault.cell, fault.line): fault for fault in load.fatal}
         self.pinned: dict[str, Any] = dict.fromkeys(load.banned, _banned)
@@ -109,6 +112,7 @@ class Session:
     def _blame(self, names: list[str], fault: Fault, place: wire.Place) -> None:
         self.faults |= dict.fromkeys(names, fault)
         self.unusable |= dict.fromkeys(names, place)
+        self.broken += [place] * (fault.kind == FaultKind.SYNTAX)
 
     def _is_left_out(self, cell: int, statement: ast.stmt) -> bool:
         if statements.is_stub(statement):
@@ -159,6 +163,26 @@ class Session:
         except BaseException as error:
             return self._describe(error, plot_calls)
 
+    def search(self, request: wire.Search) -> wire.Found:
+        name, answers, cells, tried = request.name, self.answers, self.load.cells, count()
+
+        def tick() -> None:
+            if not (number := next(tried)) % 100:  # so that the time limit is for a hundred
+                self.channel.send(Running(len(cells), number))
+
+        own = answers.places.get(name) or self.unusable.get(name)
+        places = [own] if own else lookalikes(name, self.load.functions, cells)
+        broken = [self.unusable[k] for k in sorted(answers.reach(name)) if k in self.unusable]
+        places += answers.helpers(name) + [
+            p for p in broken if p not in self.answers.places.values()
+        ]
+        if own and any(place.cell == own.cell for place in self.broken):
+            # A line that is not indented may have cut the function short.
+            below = wire.Place(own.cell, own.first, cells[own.cell].count("\n") + 1)
+            places = [below, *(p for p in places if p.cell != own.cell or p.last < own.first)]
+        searcher = Searcher(request, self.namespace, cells, tick)
+        return wire.Found(searcher.run(list(dict.fromkeys(places))) if places else [])
+
     def _borrowed(self, name: str) -> Callable[..., Any]:
         """A function that the reference answers from the other end of the pipe."""
 
@@ -208,3 +232,5 @@ def serve(channel: Channel) -> None:
                 channel.send(Fault(FaultKind.MEMORY))
         elif isinstance(request, Call) and session:
             channel.send(session.answer(request))
+        elif isinstance(request, wire.Search) and session:
+            channel.send(session.search(request))
