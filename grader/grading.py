@@ -24,7 +24,7 @@ from grader.course.publishing import Published, render
 from grader.course.staleness import Conditions
 from grader.course.store import locked, now, read_record
 from grader.definition.lab import Lab
-from grader.intake.hand_in import open_hand_in
+from grader.intake.hand_in import open_hand_ins
 from grader.marking.workers import mark_all
 from grader.outputs.pages import feedback_text
 from grader.outputs.summary import counted, ignored_notebooks, listed, moved_files, summary
@@ -73,7 +73,8 @@ def grade(request: Request) -> bool:
 
 def _grade(request: Request, lab: Lab, earlier: Record, time: datetime) -> bool:
     found = _find(request, lab, earlier)
-    hand_ins = {each.student: open_hand_in(each.files, lab) for each in found.submissions}
+    opened = open_hand_ins([each.files for each in found.submissions], lab, request.jobs)
+    hand_ins = {each.student: own for each, own in zip(found.submissions, opened, strict=True)}
     batch = add_batch(lab, earlier.entries, found.submissions, hand_ins, time)
 
     roster = inputs.load_roster(earlier.inputs, found.platform, request.roster)

@@ -27,7 +27,8 @@ mark_notebooks = partial(validate.mark_notebooks, LAB)
 COMMAND = [sys.executable, "-m", "grader"]
 RIGHT = invented("de")
 BLANK = invented("de", **dict.fromkeys(ITEMS))
-TRANSPOSED = invented("en", ["backward_step/a_transposed"])  # 85 points
+FLAWED = invented("en", ["backward_step/no_emission"])  # 85 points
+OLD_RUBRIC = Path(__file__).parent / "stored/format1/rubric.yaml"
 # What release 0.1.0 gave for each right solution, mistake and mishap.
 SAVED_MARKS = json.loads(Path(__file__).with_name("saved_marks.json").read_bytes())
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import nbformat
 import pytest
-from classroom import BLANK, LAB, RIGHT, TRANSPOSED, grade, grade_files, with_cells, write, zipped
+from classroom import BLANK, FLAWED, LAB, RIGHT, grade, grade_files, with_cells, write, zipped
 
 from grader.intake.hand_in import open_hand_in
 from grader.platforms.find import find_class
@@ -23,7 +23,7 @@ def table(run):
 
 def test_each_of_several_zips_and_folders_is_one_student(tmp_path):
     files = {
-        "ada.zip": zipped({"smoothing_en.ipynb": TRANSPOSED} | VENV),
+        "ada.zip": zipped({"smoothing_en.ipynb": FLAWED} | VENV),
         "bob.zip": zipped({"work/smoothing_de.ipynb": RIGHT}),
         "cy/smoothing_de.ipynb": BLANK,
         "cy/mine.ipynb": RIGHT,
@@ -42,7 +42,7 @@ def test_each_of_several_zips_and_folders_is_one_student(tmp_path):
 def test_student_in_two_batches(tmp_path):
     write(
         tmp_path,
-        {"ontime/ada.ipynb": TRANSPOSED, "ontime/bob.ipynb": RIGHT, "late/ada.ipynb": RIGHT},
+        {"ontime/ada.ipynb": FLAWED, "ontime/bob.ipynb": RIGHT, "late/ada.ipynb": RIGHT},
     )
     run = grade(tmp_path / "ontime", tmp_path / "late", out=tmp_path / "out")
     expected = {"ontime/ada": (85, "review"), "late/ada": (100, "review"), "bob": (100, "ok")}
@@ -109,7 +109,7 @@ def test_course_has_a_row_for_misplaced_work(tmp_path):
 def test_better_notebook_is_scored_where_time_cannot_tell(tmp_path, better, gap, total, says):
     for version in ["v1", "v2"]:
         name = f"in/ada/abgabe_{version}.ipynb"
-        write(tmp_path, {name: RIGHT if version == better else TRANSPOSED})
+        write(tmp_path, {name: RIGHT if version == better else FLAWED})
         os.utime(tmp_path / name, (1.8e9 + gap * (version != better),) * 2)
     run = grade_files(tmp_path, {})
     assert table(run) == {"ada": (total, "review")}

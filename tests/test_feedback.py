@@ -1,5 +1,6 @@
 """The pages: what they say, what they keep back, and that students' text stays text."""
 
+import html
 import json
 import re
 
@@ -7,9 +8,9 @@ import openpyxl
 import pytest
 from classroom import (
     ANSWERS,
+    FLAWED,
     LAB,
     RIGHT,
-    TRANSPOSED,
     Run,
     answering,
     cli,
@@ -19,6 +20,7 @@ from classroom import (
     write,
     zipped,
 )
+from test_term import overrides
 
 from solutions.checks import models
 
@@ -45,7 +47,21 @@ def demo(tmp_path_factory):
 
 
 def test_demo_grades_for_real(demo):
-    assert list(demo.totals.values()) == [100, 100, 83, 81, 76, 55, 70, 76, 85, 90, 85, 0, None]
+    assert list(demo.totals.values()) == [
+        100,
+        100,
+        90.5,
+        90.5,
+        83.5,
+        70,
+        77.5,
+        76,
+        85,
+        90,
+        85,
+        0,
+        None,
+    ]
     assert str(demo.out / "report.html") in demo.said
     assert demo.said.rstrip().endswith(f"`smoothing-lab review {demo.out}`")
 
@@ -53,13 +69,13 @@ def test_demo_grades_for_real(demo):
 def test_page_names_the_mistake_in_the_students_language(demo):
     german, english = demo.page("carla-transponiert"), demo.page("dan-offbyone")
     for phrase in [
-        "83 von 100 Punkten",
+        "90,5 von 100 Punkten",
         "wenn A transponiert ist",
         "Folgefehler",
         "[[0.9, 0.1], [0.2, 0.8]]",
     ]:
         assert phrase in german
-    assert "day 1 (index 0): first difference</td><td>[1, 1]</td><td>[0.055, 0.328]" in english
+    assert 'difference"><td>day 1 (index 0)</td><td>[1, 1]</td><td>[0.055, 0.328]' in english
     assert "counted from 1" in english
     assert "def sum_check(alpha, beta)\n→ expected" in demo.page("joe-typo")
 
@@ -98,8 +114,8 @@ def test_graded_inputs_cannot_be_smuggled_out(tmp_path):
 
 
 def test_one_notebook_is_reported_in_the_terminal(tmp_path):
-    said = grade_files(tmp_path, {"ada.ipynb": TRANSPOSED}).said
-    for phrase in ["85 of 100 points", "A is transposed", "state 0: yours 0.23, right 0.16"]:
+    said = grade_files(tmp_path, {"ada.ipynb": FLAWED}).said
+    for phrase in ["85 of 100 points", "plays no part", "state 0: yours 1, right 0.16"]:
         assert phrase in said
 
 
@@ -187,3 +203,43 @@ def test_marks_do_not_depend_on_classmates_or_luck(tmp_path):
     totals = grade_files(tmp_path, files, "--jobs", 1).totals
     assert totals["b"] == 100
     assert len({totals[f"guess{n}"] for n in range(6)}) == 1
+
+
+def test_page_explains_each_part_and_its_example_runs(tmp_path):
+    wrong = ANSWERS["filtered_vs_smoothed"].replace(
+        "filtered, smoothed, day\n", "alpha, smoothed, 9\n"
+    )
+    notebook = answering(
+        filtered_vs_smoothed=wrong,
+        sum_check=ANSWERS["sum_check"].replace("rtol=1e-9, atol=0", "rtol=1e-16, atol=0"),
+        backward="def backward(A, B, obs):\n    return np.onse(3)",
+        why_differ="why_differ = 'a'\nflip = [0, 1, 0, 0]",
+        smoothing_adds="smoothing_adds = dict.fromkeys('abcd', True)",
+        terms=ANSWERS["terms"].replace('"g"', '"e"'),
+    )
+    run = grade_files(tmp_path, {"ada.ipynb": notebook})
+    for phrase in [
+        "“filtered” of your result has shape (3, 2)",
+        "“day” of your result does not have the right value",
+        "✗ The right reason is chosen. (0 / 6)",
+        "✗ At least three statements are judged rightly. (0 / 5)",
+        "Right: 4 of 5.",
+        "stops with an error (AttributeError)",
+    ]:
+        assert phrase in run.said
+    call, names = (
+        run.results["ada"]["items"][3]["failure"]["example"]["call"],
+        vars(LAB.master.reference),
+    )
+    assert (eval(call, dict(names))[1], call in html.unescape(run.page("ada"))) == (True, True)
+
+
+def test_overrides_say_what_was_automatic_and_keep_the_cause(tmp_path):
+    rows = overrides(tmp_path, "o.csv", "ada,backward_step,15,", "cy,terms,4,On paper")
+    files = {"ada.ipynb": FLAWED, "bob.ipynb": b'{"cells": 1}', "cy.ipynb": b"%PDF"}
+    run = grade_files(tmp_path, files, *rows)
+    assert "automatic result (points: 0)" in run.page("ada")
+    german, english = run.page("bob").split('lang="en"')
+    assert ("Expected" in german, "send the .ipynb file" in english) == (False, True)
+    assert all(text in run.page("cy") for text in ["is a PDF", "ist ein PDF", "4 of 100"])
+    assert "0 / 15" not in run.page("cy")

@@ -6,6 +6,7 @@ from classroom import (
     BLANK,
     ITEMS,
     LAB,
+    OLD_RUBRIC,
     SAVED_MARKS,
     answering,
     as_saved,
@@ -209,5 +210,7 @@ def test_marks_are_the_saved_ones(tmp_path):
     notebooks |= {f"case-{name}": notebook for name, (notebook, _) in CASES.items()}
     notebooks |= {"mistake-" + m.id.replace("/", "-"): invented("en", [m.id]) for m in LAB.mistakes}
     saved = {name: marks for name, marks in SAVED_MARKS.items() if "mishap-" not in name}
-    run = grade_files(tmp_path, {f"{name}.ipynb": notebooks[name] for name in saved})
+    run = grade_files(
+        tmp_path, {f"{name}.ipynb": notebooks[name] for name in saved}, "--rubric", OLD_RUBRIC
+    )
     assert {name: as_saved(result) for name, result in run.results.items()} == saved

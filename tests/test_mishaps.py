@@ -12,6 +12,7 @@ from mishaps import MISHAPS
 pytestmark = pytest.mark.slow
 
 QUICK = [
+    ("near_miss: 0.5", ""),
     ("cpu_seconds: 2", "cpu_seconds: 1"),
     ("sleep_seconds: 5", "sleep_seconds: 1"),
     ("total_seconds: 30", "total_seconds: 10"),

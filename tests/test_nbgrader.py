@@ -7,7 +7,7 @@ import os
 import sys
 
 import pytest
-from classroom import ITEMS, LAB, RIGHT, TRANSPOSED, cli, edited, grade, invented, write
+from classroom import FLAWED, ITEMS, LAB, RIGHT, cli, edited, grade, invented, write
 from nbgrader.api import Gradebook
 from nbgrader.apps import NbGraderAPI
 from nbgrader.coursedir import CourseDirectory
@@ -90,9 +90,7 @@ def test_stock_commands_show_no_secret(autograded):
 
 def test_grade_fills_the_gradebook(tmp_path):
     course = new_course(tmp_path)
-    stripped = edited(
-        lambda notebook: [cell.pop("metadata") for cell in notebook["cells"]], TRANSPOSED
-    )
+    stripped = edited(lambda notebook: [cell.pop("metadata") for cell in notebook["cells"]], FLAWED)
     files = {
         f"submitted/ada/{NOTEBOOK}": RIGHT,
         "submitted/ada/smoothing/timestamp.txt": "2026-07-01 12:00:00.000000 UTC",

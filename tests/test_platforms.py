@@ -9,9 +9,9 @@ import nbformat
 import pytest
 from classroom import (
     BLANK,
+    FLAWED,
     LAB,
     RIGHT,
-    TRANSPOSED,
     grade,
     grade_files,
     write,
@@ -67,7 +67,7 @@ def test_moodle(tmp_path, joint, worksheet, as_zip):
         f"{who}_assignsubmission_file{joint}"
         for who in ["Jörg Müller-Weiß_4711", "Ada Example_4712", "Cy Example_4713"]
     ]
-    files = dict(zip([f"{p}my_lab.ipynb" for p in prefixes], [RIGHT, TRANSPOSED, b""], strict=True))
+    files = dict(zip([f"{p}my_lab.ipynb" for p in prefixes], [RIGHT, FLAWED, b""], strict=True))
     files[f"Ada Example_4712_assignsubmission_onlinetext{joint}onlinetext.html"] = b"<p>Hi</p>"
     run = download(tmp_path, files, worksheet, as_zip)
     assert run.totals == {"4711": 100, "4712": 85, "4713": None, "4714": None}
@@ -109,11 +109,11 @@ def test_moodle_groups_match_exactly_as_moodle_cleans_their_names(tmp_path):
     groups += ["Di 10:15/Raum 2", "Gruppe 1.11", "gruppe 1.11"]
     files = {
         "Gruppe 1.11_2": RIGHT,
-        "Gruppe 11.1_1": TRANSPOSED,
+        "Gruppe 11.1_1": FLAWED,
         "Team 1-2_4": RIGHT,
-        "Tom amp; Jerry_9": TRANSPOSED,
+        "Tom amp; Jerry_9": FLAWED,
         "Übung A_20": RIGHT,
-        "Di 1015Raum 2_21": TRANSPOSED,
+        "Di 1015Raum 2_21": FLAWED,
     }
     run, grades = group_download(tmp_path, groups, files)
     assert grades == {1: 100, 2: 85, 3: 100, 5: 85, 6: 100, 7: 85, 8: 100}
@@ -157,7 +157,7 @@ def test_ilias(tmp_path, as_zip):
     top = "Blatt_1_HMM_2026/Abgaben"
     files = {
         f"{top}/Mueller-Weiss_Joerg_j_mw_815/lab.ipynb": RIGHT,
-        f"{top}/Team 12/Example_Ada_ada_816/Verspaetete Abgabe - lab.ipynb": TRANSPOSED,
+        f"{top}/Team 12/Example_Ada_ada_816/Verspaetete Abgabe - lab.ipynb": FLAWED,
         f"{top}/Team 12/Example_Bob_bob_817/": b"",
         f"{top}/Example_Cy_cy_818/": b"",
         "Blatt_1_HMM_2026/Blatt 1.xlsx": b"PK",
@@ -181,7 +181,7 @@ def test_ilias(tmp_path, as_zip):
 
 CANVAS = {
     "müllerweißjörg_LATE_815_90210_lab.ipynb": RIGHT,
-    "exampleada_816_90211_my_2_link-1.ipynb": TRANSPOSED,
+    "exampleada_816_90211_my_2_link-1.ipynb": FLAWED,
     "exampleada_816_90212_notes.pdf": b"%PDF",
     "examplecy_817_90213_lab.ipynb": b"",
 }
@@ -208,7 +208,7 @@ def test_canvas(tmp_path):
     assert set(feedback) == {"müllerweißjörg_LATE_815_90210_lab.ipynb", ada, cy}
     assert "The file is empty" in feedback[cy]
     nbformat.validate(notebook := nbformat.reads(feedback[ada], 4))
-    assert "A is transposed" in notebook.cells[0].source
+    assert "plays no part" in notebook.cells[0].source
 
 
 @pytest.mark.parametrize("has_column", [True, False])
@@ -229,7 +229,7 @@ def test_team_members_who_did_not_upload_are_not_missing(tmp_path, platform, has
     rows = [f"{header},Lab (1)", *(f"{person}," for person in people)]
     if has_column:
         rows = [f"{row},{team}" for row, team in zip(rows, ["Team", *"xxyz"], strict=True)]
-    run = download(tmp_path, dict(zip(names, [RIGHT, TRANSPOSED], strict=True)), "\n".join(rows))
+    run = download(tmp_path, dict(zip(names, [RIGHT, FLAWED], strict=True)), "\n".join(rows))
     table = [(run.totals[key], run.rows[key]["status"]) for key in ["815", "816", "817", "818"]]
     if has_column:
         assert table == [(100, "ok"), (100, "ok"), (85, "ok"), (None, "missing")]
@@ -244,7 +244,7 @@ def test_team_members_who_did_not_upload_are_not_missing(tmp_path, platform, has
 
 @pytest.mark.parametrize("roster", [None, GRADEBOOK], ids=["alone", "with_gradebook"])
 def test_canvas_anonymous(tmp_path, roster):
-    files = {"LATE_anon_x7Kq2_90210_lab.ipynb": RIGHT, "anon_816_90211_lab.ipynb": TRANSPOSED}
+    files = {"LATE_anon_x7Kq2_90210_lab.ipynb": RIGHT, "anon_816_90211_lab.ipynb": FLAWED}
     run = download(tmp_path, files, roster)
     assert run.totals == {"x7Kq2": 100, "816": 85}
     assert os.listdir(run.out / "upload") == ["canvas_feedback.zip"]
@@ -252,7 +252,7 @@ def test_canvas_anonymous(tmp_path, roster):
 
 
 def test_platform_can_be_named(tmp_path):
-    files = {"gruppe_1_4711_ada.ipynb": RIGHT, "gruppe_2_4713_cy.ipynb": TRANSPOSED}
+    files = {"gruppe_1_4711_ada.ipynb": RIGHT, "gruppe_2_4713_cy.ipynb": FLAWED}
     assert grade_files(tmp_path, files, "--platform", "canvas").totals == {"1": 100, "2": 85}
     run = grade_files(tmp_path / "plain", CANVAS, "--platform", "plain")
     assert "examplecy_817_90213_lab" in run.rows
@@ -273,7 +273,7 @@ def test_table_that_does_not_fit_is_refused(tmp_path, roster, message):
 
 
 def test_stray_file_in_a_download_gets_a_row(tmp_path):
-    files = {"d/A_1_assignsubmission_file/a.ipynb": RIGHT, "d/mailed.ipynb": TRANSPOSED}
+    files = {"d/A_1_assignsubmission_file/a.ipynb": RIGHT, "d/mailed.ipynb": FLAWED}
     run = download(tmp_path, files)
     assert (run.totals, run.rows["mailed"]["status"]) == ({"1": 100, "mailed": 85}, "review")
 

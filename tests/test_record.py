@@ -7,9 +7,9 @@ import msgspec
 import pytest
 from classroom import (
     BLANK,
+    FLAWED,
     LAB,
     RIGHT,
-    TRANSPOSED,
     cli,
     grade,
     rubric_with,
@@ -22,7 +22,7 @@ from test_term import overrides
 from grader.course.store import read_record
 from grader.intake.notebook import read_notebook
 
-WORK = {RIGHT: 100, TRANSPOSED: 85, BLANK: 0}
+WORK = {RIGHT: 100, FLAWED: 85, BLANK: 0}
 # The command line, but the process dies just before its nth file is moved into place.
 DYING = """import itertools, os, sys
 from grader.cli import main

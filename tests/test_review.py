@@ -8,12 +8,11 @@ from contextlib import ExitStack, contextmanager
 
 import pytest
 from classroom import (
-    ANSWERS,
     BLANK,
     COMMAND,
+    FLAWED,
     LAB,
     RIGHT,
-    TRANSPOSED,
     Run,
     answering,
     grade,
@@ -31,8 +30,8 @@ NEEDS_A_PACKAGE = (
 WORK = {
     "7101": answering(backward=NEEDS_A_PACKAGE, terms="terms = {'alpha': 'g'}"),
     "7102": BLANK,
-    "7103": TRANSPOSED,
-    "7104": answering(backward_step=ANSWERS["backward_step"].replace("A @", "A.T  @")),
+    "7103": FLAWED,
+    "7104": answering(backward_step="def backward_step(A, B, b, o):\n    return A @ b"),
     "7109": b"%PDF",
 }
 

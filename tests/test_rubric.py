@@ -1,5 +1,5 @@
 import pytest
-from classroom import LAB, RIGHT, TRANSPOSED, grade_files, rubric_with
+from classroom import FLAWED, LAB, RIGHT, grade_files, rubric_with
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -60,7 +60,7 @@ def test_half_points_and_never_up_to_full_marks(quarters, checks):
 
 
 def test_regrading_with_another_rubric_says_whose_total_changed(tmp_path):
-    files = {"ada.ipynb": RIGHT, "bob.ipynb": TRANSPOSED}
+    files = {"ada.ipynb": RIGHT, "bob.ipynb": FLAWED}
     assert grade_files(tmp_path, files).totals == {"ada": 100, "bob": 85}
     run = grade_files(
         tmp_path, files, "--rubric", rubric_with(tmp_path, ("points: 15", "points: 5"))

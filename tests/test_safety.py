@@ -13,8 +13,8 @@ import pytest
 from classroom import (
     BLANK,
     COMMAND,
+    FLAWED,
     RIGHT,
-    TRANSPOSED,
     cli,
     copy_of_lab,
     grade,
@@ -104,7 +104,7 @@ def test_rerun_removes_stale_pages_and_nothing_else(tmp_path):
 def test_results_inside_the_class_folder_are_nobodys_hand_in(tmp_path):
     write(
         tmp_path,
-        {"ada.ipynb": RIGHT, "bob.ipynb": TRANSPOSED, "env/pyvenv.cfg": "", "env/x/y.ipynb": ""},
+        {"ada.ipynb": RIGHT, "bob.ipynb": FLAWED, "env/pyvenv.cfg": "", "env/x/y.ipynb": ""},
     )
     for out in ["results", "results", "other"]:
         assert grade(tmp_path, out=tmp_path / out).totals == {"ada": 100, "bob": 85}

@@ -62,7 +62,8 @@ def test_nbgrader_course_scores_as_it_did(tmp_path):
     assert (course / "release" / NOTEBOOK).read_bytes() == released
     nbgrader(course, "autograde", "smoothing")
     assert exported(course) == {"ada": 85, "blank": 0}
-    assert grade(course, out=tmp_path / "out").totals == exported(course) == {"ada": 85, "blank": 0}
+    run = grade(course, "--rubric", STORED / "rubric.yaml", out=tmp_path / "out")
+    assert run.totals == exported(course) == {"ada": 85, "blank": 0}
 
 
 def test_record_opens_whole(tmp_path):

@@ -4,7 +4,7 @@ import io
 
 import openpyxl
 import pytest
-from classroom import LAB, RIGHT, TRANSPOSED, grade_files, write
+from classroom import FLAWED, LAB, RIGHT, grade_files, write
 
 from grader.common.errors import Refusal
 from grader.course.decisions import merge
@@ -14,7 +14,7 @@ from grader.course.store import now
 HEADER = "student,item,points,comment\n"
 CLEAN = HEADER + 'Jörg,backward,7.5,"schön, fast"\n0815,deduction,10,\n'
 GERMAN = "Student;Aufgabe;Punkte;Kommentar\r\nJörg;backward;7,5;schön, fast\r\n0815;Abzug;-10;\r\n"
-CLASS = {"ada.ipynb": RIGHT, "bob.ipynb": TRANSPOSED, "cy.ipynb": b""}
+CLASS = {"ada.ipynb": RIGHT, "bob.ipynb": FLAWED, "cy.ipynb": b""}
 
 
 def workbook(*rows):

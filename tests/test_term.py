@@ -11,8 +11,8 @@ import pytest
 from classroom import (
     BLANK,
     COMMAND,
+    FLAWED,
     RIGHT,
-    TRANSPOSED,
     cli,
     copy_of_lab,
     grade,
@@ -35,7 +35,7 @@ RULES = """course:
   pass_mark: 50
   grades: {"1,0": 95, "2,0": 80, "4,0": 50, "5,0": 0}
 limits:"""
-OTHER_MISTAKE = invented("en", ["backward/normalised"])
+OTHER_MISTAKE = invented("en", ["backward/starts_at_pi"])
 NAMES = {"7101": "Ada Ex", "7102": "Bob Ex", "7103": "Cy Ex", "7104": "Dee Ex", "7109": "Ivy Ex"}
 
 
@@ -65,7 +65,7 @@ def uploaded(run, name="moodle_worksheet.csv"):
 
 def test_a_whole_term(tmp_path):
     out, rubric = tmp_path / "results", rubric_with(tmp_path, ("limits:", RULES))
-    work = {"7101": RIGHT, "7102": TRANSPOSED, "7109": b""}
+    work = {"7101": RIGHT, "7102": FLAWED, "7109": b""}
     first = moodle(tmp_path, "first", work)
     run = grade(*first, "--rubric", rubric, out=out)
     assert uploaded(run) == {"7101": 100, "7102": 85}
@@ -85,7 +85,7 @@ def test_a_whole_term(tmp_path):
     assert (run.totals["7101"], len(members(run, "moodle_feedback.zip"))) == (102, 4)
     assert "Nothing has changed" in grade("--uploaded", out=out).said
 
-    work |= {"7103": TRANSPOSED}
+    work |= {"7103": FLAWED}
     run = grade(*moodle(tmp_path, "second", work, {"7103": "1 day 2 hours"}), out=out)
     assert "To run: 1" in run.said
     assert uploaded(run, "changed/moodle_worksheet.csv") == {"7103": 68}
@@ -122,7 +122,7 @@ def test_a_whole_term(tmp_path):
 
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory):
-    files = {"ada.ipynb": RIGHT, "bob.ipynb": TRANSPOSED, "cy.ipynb": BLANK}
+    files = {"ada.ipynb": RIGHT, "bob.ipynb": FLAWED, "cy.ipynb": BLANK}
     return grade_files(tmp_path_factory.mktemp("graded"), files).out
 
 
@@ -183,7 +183,7 @@ def test_late_without_a_span_or_with_a_tutors_deduction(tmp_path):
     twice = overrides(tmp_path, "a.csv", "7101,deduction,5,")
     run = grade(*args, "--rubric", rubric, *twice, out=tmp_path / "moodle")
     assert (table(run)["7101"], table(run)["7102"]) == ((85, "review"), (50, "ok"))
-    newer = moodle(tmp_path, "e", {"7102": TRANSPOSED, "7103": RIGHT})[0]
+    newer = moodle(tmp_path, "e", {"7102": FLAWED, "7103": RIGHT})[0]
     rows = grade(newer, out=run.out).rows
     assert [rows[key]["status"] for key in ["7102", "7103"]] == ["review"] * 2
 
@@ -229,7 +229,7 @@ def test_damaged_record_loses_no_decision_silently(tmp_path, out, damage):
     grade(*overrides(tmp_path, "a.csv", 'bob,terms,1,"=1, so"', "ada,deduction,5%,"), out=out)
     record = out / "record.json"
     record.write_bytes(record.read_bytes()[:999]) if damage == "cut" else record.unlink()
-    files, before = {"ada.ipynb": RIGHT, "bob.ipynb": TRANSPOSED}, snapshot(out)
+    files, before = {"ada.ipynb": RIGHT, "bob.ipynb": FLAWED}, snapshot(out)
     assert "decisions.csv" in grade_files(tmp_path, files, code=2).said
     assert snapshot(out) == before
     run = grade(tmp_path / "in", "--overrides", out / "decisions.csv", out=tmp_path / "new")

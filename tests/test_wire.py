@@ -18,7 +18,7 @@ from grader.common.errors import Unreadable
 from grader.intake.notebook import read_notebook
 from grader.marking.attempt import Attempt, Proxy
 from grader.marking.diagnosis import Diagnoser
-from grader.marking.feedback import first_failure
+from grader.marking.feedback import describe_failures
 from grader.runner import wire
 from grader.runner.kernel import Program
 from grader.runner.limits import Budget
@@ -107,12 +107,18 @@ def test_long_reply_is_not_read():
     assert incoming.tell() == 4
 
 
+DIAGNOSER = Diagnoser(LAB)
+
+
 class Parrot:
     """A kernel whose every answer is the same value."""
 
     def __init__(self, lab, value):
         self.program = Program([""], lab.functions, lab.values, Budget(lab.rubric.limits))
         self.reply = wire.decode(wire.encode(wire.Returned(value)))
+
+    def call_all(self, calls):
+        return []
 
     def call(self, call):
         return self.reply
@@ -125,9 +131,9 @@ def test_no_value_trips_up_checks_or_feedback(value):
     for item in LAB.items:
         attempt = Attempt(item, Proxy(kernel, wire.Loaded(answers, {}, {})))
         attempt.run()
-        Diagnoser(LAB.master.reference).known_mistake(attempt)
+        DIAGNOSER.diagnose(attempt)
         assert not item.is_code or (
-            not attempt.held and first_failure(LAB, attempt, kernel, "de").text
+            not attempt.held and describe_failures(LAB, attempt, kernel, "de")[0].text
         )
 
 

@@ -38,12 +38,15 @@ class Failed(AssertionError):
     chosen: Sequence[str] = ()  # wrong options, for the class report
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Trial:
     """One check on one case."""
 
     run: Callable[..., None]  # takes `student`
     about: Text | None  # says what a public case is
+    # A marker notes here what it asks of a right answer, and the replies that have passed it.
+    usual: list[Call] = field(default_factory=list)
+    passed: set[tuple[bytes, ...]] = field(default_factory=set)
 
     def calls(self, reference: ModuleType) -> list[Call]:
         """What it asks of a student who gets everything right."""

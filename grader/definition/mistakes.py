@@ -45,6 +45,8 @@ class Mistake:
     function: Callable[..., Any]
     is_slip: bool
     may_be_slip: bool
+    line: str  # the last one that the reference lacks
+    mended: str  # the last one that only the reference has
 
     def result(self, args: list[Any]) -> Any:
         try:
@@ -68,5 +70,12 @@ def read_mistakes(path: Path, master: Master) -> list[Mistake]:
             raise Refusal(f"{path}, mistake {name}: {error}. Mend or remove it.") from error
         is_slip = entry.kind == "slip"
         kinds = is_slip, is_slip or entry.may_be_slip
-        mistakes.append(Mistake(name, item, entry.says, sources, namespace[item], *kinds))
+        wrong, right = sources["en"], master.answers["en"][item]
+        lines = _last_own_line(wrong, right), _last_own_line(right, wrong)
+        mistakes.append(Mistake(name, item, entry.says, sources, namespace[item], *kinds, *lines))
     return mistakes
+
+
+def _last_own_line(source: str, other: str) -> str:
+    own = [line.strip() for line in source.split("\n") if line not in other.split("\n")]
+    return own[-1] if own else "pass"

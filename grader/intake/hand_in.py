@@ -1,7 +1,11 @@
 """Finds the notebooks among one student's files."""
 
+import multiprocessing
+import os
 import re
+import sys
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import suppress
 from pathlib import PurePosixPath
 
@@ -11,7 +15,7 @@ from grader.common.decoding import decode
 from grader.common.errors import Cause, Unreadable
 from grader.common.words import say
 from grader.definition.lab import Lab
-from grader.intake.files import FILE_MB, File, unzip
+from grader.intake.files import FILE_MB, File, forget_open_zips, unzip
 from grader.intake.ignoring import sort_out
 from grader.intake.notebook import CODE_MB, read_notebook
 from grader.records.hand_ins import HandIn, Problem
@@ -19,6 +23,27 @@ from grader.records.hand_ins import HandIn, Problem
 NOTEBOOKS = 20
 FILES = 50_000
 EXPANDED_MB = 500
+_WORTH_A_POOL = 100
+_lab: Lab  # in a worker
+
+
+def open_hand_ins(files: Sequence[Sequence[File]], lab: Lab, jobs: int | None) -> list[HandIn]:
+    """On several cores, where forking makes that cheap and the class is large enough."""
+    if len(files) < _WORTH_A_POOL or jobs == 1 or sys.platform != "linux":
+        return [open_hand_in(own, lab) for own in files]
+    context, workers = multiprocessing.get_context("fork"), min(jobs or os.cpu_count() or 1, 4)
+    with ProcessPoolExecutor(workers, context, _start_worker, (lab,)) as pool:
+        return list(pool.map(_open_in_worker, files, chunksize=20))
+
+
+def _start_worker(lab: Lab) -> None:
+    global _lab
+    _lab = lab
+    forget_open_zips()  # or all workers would share one position in each
+
+
+def _open_in_worker(files: Sequence[File]) -> HandIn:
+    return open_hand_in(files, _lab)
 
 
 def open_hand_in(files: Sequence[File], lab: Lab) -> HandIn:

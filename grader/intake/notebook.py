@@ -127,7 +127,7 @@ def _without_helpers(source: str) -> str:
         before, _, rest = source.partition(begin)
         if (stop := rest.find(end)) >= 0:
             source = before + rest[stop + len(end) :]
-    return source
+    return source if HELPERS_BEGIN not in source or re.search(r"(?m)^\s*[^#\s]", source) else ""
 
 
 def _with_scripts(code: list[str], script: Callable[[str], str | None]) -> Iterator[str]:

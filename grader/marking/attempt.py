@@ -1,6 +1,6 @@
 """An attempt: one item's checks, run against the notebook in one scope."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,6 +12,7 @@ from grader.runner.kernel import Kernel, Reply, Scope
 from grader.runner.wire import Call, Fault, FaultKind, Loaded, Returned
 
 Exchanges = dict[bytes, tuple[Call, Reply]]
+_REMEMBERED = 20  # ways of passing one trial
 
 
 class Proxy:
@@ -25,7 +26,7 @@ class Proxy:
         self._answer = answer or kernel.call
         self.loaded = loaded
         self.exchanges: Exchanges = {}
-        self.last_call: Call | None = None
+        self.asked: list[Call] = []  # by the trial under way
         self.never_returns: Fault | None = None
 
     def __getattr__(self, name: str) -> Any:
@@ -43,8 +44,19 @@ class Proxy:
             self.exchanges[key] = call, self.never_returns or self._answer(call)
         return self.exchanges[key][1]
 
+    def ask_ahead(self, trials: Iterable[Trial]) -> None:
+        """Once a function has returned, make the calls that these will want in one go."""
+        if self.exchanges and not self.never_returns and self._answer == self.kernel.call:
+            due = (
+                call for trial in trials for call in trial.usual if call.key not in self.exchanges
+            )
+            calls = [*{call.key: call for call in due if call.name in self.loaded.answers}.values()]
+            replies = self.kernel.call_all(calls) if len(calls) > 1 else []
+            self.exchanges |= {c.key: (c, reply) for c, reply in zip(calls, replies, strict=False)}
+
     def _ask(self, call: Call) -> Any:
-        self.last_call, reply = call, self.reply(call)
+        self.asked.append(call)
+        reply = self.reply(call)
         if isinstance(reply, Returned):
             return reply.value
         has_returned = any(isinstance(r, Returned) for _, r in self.exchanges.values())
@@ -64,6 +76,7 @@ class Attempt:
     has_rivals: bool = False  # another attempt passed a check that this one fails
     was_right_above: bool = False  # a definition that was replaced further down passes
     previewed: Exchanges = field(default_factory=dict)
+    _asked: set[tuple[str, bool]] = field(default_factory=set)
     _public: dict[str, list[Failed]] = field(default_factory=dict)
 
     def preview(self) -> None:
@@ -71,6 +84,7 @@ class Attempt:
         held: dict[str, bool] = {}
         for check in self.item.checks:
             is_due = all(held[name] for name in check.after)
+            self._ask_ahead(held, graded=False)
             held[check.name] = is_due and not self._public_failures(check)
         self.previewed = dict(self.student.exchanges)
 
@@ -79,11 +93,21 @@ class Attempt:
         for check in self.item.checks:
             self.outcomes[check.name] = None
             if all(self.outcomes[name] for name in check.after):
+                self._ask_ahead(self.outcomes, graded=True)
                 failures = self._public_failures(check)
                 if not any(map(_ends_process, failures)):
                     failures = failures + [f for _, f in failing(check.graded, self.student)]
                 self.outcomes[check.name] = not failures
                 self.failures += [(check, failed) for failed in failures]
+
+    def _ask_ahead(self, held: Mapping[str, bool | None], graded: bool) -> None:
+        due = [check for check in self.item.checks if all(map(held.get, check.after))]
+        fresh = [check for check in due if (check.name, graded) not in self._asked]
+        self._asked |= {(check.name, graded) for check in fresh}
+        if self.item.is_code and fresh:
+            trials = [trial for check in fresh for trial in check.public + check.graded * graded]
+            next(failing(trials[:1], self.student), None)  # alone, in case it never returns
+            self.student.ask_ahead(trials)
 
     def _public_failures(self, check: Check) -> list[Failed]:
         if check.name not in self._public:
@@ -106,14 +130,37 @@ class Attempt:
 def failing(trials: Iterable[Trial], student: Proxy) -> Iterator[tuple[Trial, Failed]]:
     """Goes on after a wrong value, since every case helps to tell mistakes apart."""
     for trial in trials:
+        if _has_passed_with(trial, student):
+            continue
+        student.asked = []
         try:
             trial.run(student=student)
+            _remember(trial, student)
         except Failed as failed:
             yield trial, failed.with_traceback(None)
             if _ends_process(failed):
                 return
         except (AssertionError, pytest.fail.Exception):
             yield trial, Failed()
+
+
+def _has_passed_with(trial: Trial, student: Proxy) -> bool:
+    """Most right answers give the very same bytes, which need comparing only once."""
+    replies = []
+    for call in trial.usual:
+        reply = student.reply(call) if call.name in student.loaded.answers else None
+        if not isinstance(reply, Returned):
+            return False
+        replies.append(reply.key)
+    return tuple(replies) in trial.passed
+
+
+def _remember(trial: Trial, student: Proxy) -> None:
+    replies = [student.reply(call) for call in student.asked]
+    keys = tuple(reply.key for reply in replies if isinstance(reply, Returned))
+    is_usual = [call.key for call in trial.usual] == [call.key for call in student.asked]
+    if is_usual and len(keys) == len(replies) and len(trial.passed) < _REMEMBERED:
+        trial.passed.add(keys)
 
 
 def _ends_process(failed: Failed) -> bool:

@@ -35,7 +35,7 @@ class Diagnoser:
         """Those of the checks that wait for no other, or those of the rest."""
         if (item.id, ordinary) not in self._calls:
             trials = [t for c in item.checks if ordinary != bool(c.after) for t in c.public]
-            calls = {c.key: c for trial in trials for c in trial.calls(self._reference)}
+            calls = {c.key: c for trial in trials for c in trial.usual}
             self._calls[item.id, ordinary] = [c for c in calls.values() if c.name == item.id]
         return self._calls[item.id, ordinary]
 

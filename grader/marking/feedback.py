@@ -50,7 +50,7 @@ def _failure(
     shown = next(failing(check.public, student), None)
     attempt.previewed |= student.exchanges
     if shown:
-        trial, call = shown[0], student.last_call
+        trial, call = shown[0], student.asked[-1] if student.asked else None
         failure, rows = _public_failure(attempt.item, shown[1], program, language)
         if not (call and call.args and trial.about):
             return failure

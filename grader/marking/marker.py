@@ -25,13 +25,16 @@ _LONGEST_ANSWER = 20_000
 
 
 class Marker:
-    """Keeps nothing from one notebook to the next but what the lab's own functions returned."""
+    """Keeps nothing from one notebook to the next but what the lab's own code has computed."""
 
     def __init__(self, lab: Lab, launcher: Launcher) -> None:
         self.lab = lab
         self.launcher = launcher
         self._diagnoser = Diagnoser(lab)
         self._lent_replies: dict[bytes, Returned] = {}
+        for check in [check for item in lab.items if item.is_code for check in item.checks]:
+            for trial in check.public + check.graded:
+                trial.usual[:] = trial.calls(lab.master.reference)
 
     def count_answers(self, notebook: Notebook, budget: Budget) -> int:
         with closing(Kernel(self.launcher, self._program(notebook, budget))) as kernel:

@@ -1,15 +1,18 @@
 """Finds the slips in an answer that fails its ordinary case, and what mending each gains."""
 
+import dataclasses
 from collections.abc import Collection
 from contextlib import closing
-from dataclasses import replace
-from difflib import ndiff
+from functools import partial
+
+from msgspec.structs import replace
 
 from grader.common.words import catalogue, say
+from grader.definition.mistakes import Mistake
 from grader.marking.attempt import Attempt, Proxy
 from grader.marking.diagnosis import Diagnoser, Diagnosis
-from grader.marking.feedback import source_lines
 from grader.records.marks import Slip
+from grader.runner.child.slips.search import lookalike
 from grader.runner.kernel import Kernel, Scope
 from grader.runner.limits import Budget
 from grader.runner.wire import Mend, Search
@@ -30,8 +33,14 @@ def find_slips(
         return []
     lent = attempt.scope.lent or tuple(name for name in item.about.builds_on if name in failed)
     scope = Scope(attempt.scope.cell_count, lent if _may_call(attempt, fresh, lent) else ())
-    mends = _search(attempt, diagnosis, diagnoser, fresh, scope)
-    slips = _verified(attempt, mends, fresh, scope, language)
+    search = partial(_search, attempt, diagnosis, diagnoser, fresh, scope)
+    if mistake and diagnosis.count == 1 and len(diagnosis.held) == len(item.checks):
+        # Its results on the graded cases prove the slip, so only its line is still wanted.
+        cells = fresh.program.cells
+        mends = _as_catalogued(attempt, mistake, cells) or search()
+        slips = [_slip(mend, cells, language) for mend in mends[:1]]
+    else:
+        slips = _verified(attempt, search(), fresh, scope, language)
     held = set(slips[-1].held) if slips else set()
     # An edit is preferred, unless the results alone explain more, or as much with fewer slips.
     if not diagnosis.count or (held >= diagnosis.held and len(slips) <= diagnosis.count):
@@ -42,8 +51,18 @@ def find_slips(
         told = slips[:1]
     elif mistake:
         told.insert(0, Slip("", mistake.says[language], mistake.says.en))
-    last = told[-1]
-    return [*told[:-1], Slip(last.line, last.text, last.gist, last.mended, sorted(diagnosis.held))]
+    return [*told[:-1], replace(told[-1], held=sorted(diagnosis.held))]
+
+
+def _as_catalogued(attempt: Attempt, mistake: Mistake, cells: list[str]) -> list[Mend]:
+    """No search is needed if the answer has the very line of the catalogue's."""
+    place = attempt.student.loaded.answers[attempt.item.id].place
+    lines = cells[place.cell].split("\n") if place.cell < len(cells) else []
+    found = [n for n, line in enumerate(lines, 1) if line.strip() == mistake.line]
+    if len(found) != 1 or not place.first <= found[0] <= place.last:
+        return []
+    lines[found[0] - 1] = mistake.mended
+    return [Mend("known", place.cell, found[0], "\n".join(lines), is_gain=True)]
 
 
 def _may_call(attempt: Attempt, fresh: Kernel, functions: tuple[str, ...]) -> bool:
@@ -57,17 +76,25 @@ def _search(
 ) -> list[Mend]:
     item, loaded, program = attempt.item, attempt.student.loaded, fresh.program
     calls = [diagnoser.public_calls(item, ordinary) for ordinary in (True, False)]
-    defined = sum(f"\n{cell}".count("\ndef ") for cell in program.cells[1:])
-    stubs = sum(f"def {name}(" in cell for name in program.functions for cell in program.cells)
-    is_untouched = item.id not in loaded.answers | loaded.faults and defined <= stubs
-    if not calls[0] or is_untouched:
+    is_there = item.id in loaded.answers | loaded.faults
+    if not calls[0] or not (is_there or lookalike(item.id, program.functions, program.cells)):
         return []
     ordinary, edges = ([(c.args or [], diagnoser.known(item, c)[0]) for c in own] for own in calls)
     known = zip(item.mistakes, diagnoser.known(item, calls[0][0])[1:], strict=True)
     mistaken = [result for each, result in known if each.is_slip and result is not RAISES]
     most = 1 if diagnosis.forms and diagnosis.count == 1 else 2
     fresh.switch(scope)
-    return fresh.search(Search(item.id, ordinary, edges, mistaken, most))
+    mends = fresh.search(Search(item.id, ordinary, edges, mistaken, most))
+    is_sound = all(0 < m.cell < len(program.cells) and m.kind in catalogue()["slip"] for m in mends)
+    return mends if is_sound else []
+
+
+def _slip(mend: Mend, cells: list[str], language: str) -> Slip:
+    before, after = cells[mend.cell].split("\n"), mend.source.split("\n")
+    mended = "\n".join(line.strip() for line in after if line not in before)[:400]
+    line = "".join(before[mend.line - 1 : mend.line]).strip()[:200]
+    text, gist = say("slip", mend.kind, line=mend.line), say("slip", mend.kind, line="")
+    return Slip(line, text[language], gist.en.replace("Line  ", "A line "), mended)
 
 
 def _verified(
@@ -77,17 +104,11 @@ def _verified(
     item, program = attempt.item, fresh.program
     cells, held, slips, waiting = list(program.cells), attempt.held, [], []
     for mend in mends:
-        if not 0 < mend.cell < len(cells) or mend.kind not in catalogue()["slip"]:
-            break
-        changes = ndiff(cells[mend.cell].split("\n"), mend.source.split("\n"))
-        mended = "\n".join(line[2:].strip() for line in changes if line.startswith("+ "))[:400]
+        waiting.append(_slip(mend, cells, language))
         cells[mend.cell] = mend.source
-        line = source_lines(program, mend.cell, mend.line, mend.line).strip()[:200]
-        text, gist = say("slip", mend.kind, line=mend.line), say("slip", mend.kind, line="")
-        waiting.append(Slip(line, text[language], gist.en.replace("Line  ", "A line "), mended))
         if not mend.is_gain:
             continue
-        edited = replace(program, cells=cells, budget=Budget(program.budget.limits))
+        edited = dataclasses.replace(program, cells=cells, budget=Budget(program.budget.limits))
         with closing(Kernel(fresh.launcher, edited, fresh.lender)) as kernel:
             kernel.switch(scope)
             again = Attempt(item, Proxy(kernel, kernel.load()), scope)
@@ -97,6 +118,6 @@ def _verified(
         ):
             break
         held, last = again.held, waiting.pop()
-        slips += [*waiting, Slip(last.line, last.text, last.gist, last.mended, sorted(held))]
+        slips += [*waiting, replace(last, held=sorted(held))]
         waiting = []
     return slips

@@ -1,6 +1,7 @@
 """The trusted side's handle on one notebook: loads it, calls it, and replaces it when it dies."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,6 +30,7 @@ class Program:
     definitions_only: bool = False  # other statements were left out to save time
     hit_wall_limit: bool = False
     needs_matplotlib: bool = False
+    takes_batches: bool = True
 
     @property
     def names(self) -> list[str]:
@@ -99,6 +101,23 @@ class Kernel:
             return self.call(call)
         return reply if isinstance(reply, Reply) else self._end(FaultKind.CRASH)
 
+    def call_all(self, calls: list[Call]) -> list[Returned]:
+        """The results of as many as return at once. One exchange is quicker than many."""
+        if not (self._running and self._is_loaded and self.program.takes_batches):
+            return []
+        budget, spent = self.program.budget, self.program.budget.spent
+        reply = self._exchange(wire.Batch([call.key for call in calls]))
+        with suppress(wire.Garbled):
+            results = (
+                list(map(wire.decode, reply.parts)) if isinstance(reply, wire.Batch) else [reply]
+            )
+            if isinstance(reply, wire.Batch) and all(isinstance(r, Returned) for r in results):
+                return [each for each in results if isinstance(each, Returned)]
+        # A single call will meet the same fault, and pay for it.
+        self.close()
+        budget.spent, self.program.takes_batches = spent, False
+        return []
+
     def search(self, request: wire.Search) -> list[wire.Mend]:
         if not (self._running and self._is_loaded):
             self.load()
@@ -117,7 +136,7 @@ class Kernel:
             child.end()
             self.launcher.empty_scratch()
 
-    def _exchange(self, request: Load | Call | wire.Search) -> wire.Message:
+    def _exchange(self, request: wire.Message) -> wire.Message:
         assert self._running
         child, watchdog = self._running
         watchdog.step = object()
@@ -125,7 +144,7 @@ class Kernel:
             child.channel.send(request)
             while True:
                 match reply := child.channel.receive():
-                    case Running(cell, line) if not isinstance(request, Call):
+                    case Running(cell, line) if isinstance(request, Load | wire.Search):
                         # Accept only later positions, or a notebook could reset its time limit.
                         if (cell, line) > (self._position.cell, self._position.line):
                             self._position, watchdog.step = reply, object()

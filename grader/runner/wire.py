@@ -113,8 +113,19 @@ class Call(Message, dict=True):
         return encode(self)
 
 
-class Returned(Message):
+class Returned(Message, dict=True):
     value: Any
+
+    @cached_property
+    def key(self) -> bytes:
+        """Its encoding, which is the same for equal values."""
+        return encode(self)
+
+
+class Batch(Message):
+    """Encoded calls; or the encoded results of the first of them, as far as all went well."""
+
+    parts: list[bytes]
 
 
 class Search(Message):
@@ -225,7 +236,7 @@ def _unpack(code: int, data: memoryview) -> Any:
 
 encode = msgpack.Encoder(enc_hook=_pack).encode
 _decoder = msgpack.Decoder(
-    Fault | Load | Running | Loaded | Call | Returned | Search | Found | NeedsMatplotlib,
+    Fault | Load | Running | Loaded | Call | Returned | Batch | Search | Found | NeedsMatplotlib,
     ext_hook=_unpack,
 )
 
@@ -237,6 +248,7 @@ def decode(data: bytes) -> Message:
         raise Garbled from error
     if isinstance(message, Returned):
         _require_plain(message.value)
+        message.key = data
     elif isinstance(message, Call):
         _require_plain([message.args, message.keywords])
     return message

@@ -109,7 +109,8 @@ class Answers:
     def helpers(self, name: str) -> list[Place]:
         reached = self.reach(name, stop_at={*self.load.functions, *self.load.values} - {name})
         places = {self.bindings[other] for other in reached if other in self.bindings}
-        return sorted(place for place in places - {self.places.get(name)} if place.cell)[:50]
+        own = [p for p in places if self.load.cells[p.cell] != self.load.cells[0]]
+        return sorted(place for place in own if place != self.places.get(name))[:50]
 
     def _is_changed_below(self, name: str) -> bool:
         return any(

@@ -5,11 +5,14 @@ import __future__
 import ast
 import builtins
 import inspect
+import io
 import random
 import re
 import sys
+import time
 import warnings
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from itertools import count
 from types import CodeType, ModuleType
@@ -21,7 +24,7 @@ from grader.runner import wire
 from grader.runner.child import faults, plotting, statements
 from grader.runner.child.answers import Answers
 from grader.runner.child.plotting import StandIn
-from grader.runner.child.slips.search import Searcher, lookalikes
+from grader.runner.child.slips.search import Searcher, lookalike
 from grader.runner.wire import (
     Call,
     Channel,
@@ -36,6 +39,7 @@ from grader.runner.wire import (
 
 # Annotations stay unevaluated, so one that names a missing package does no harm.
 _FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
+_BATCH_SECONDS, _BATCH_BYTES = 0.02, 10_000
 
 
 class DoesNothing:
@@ -163,6 +167,19 @@ class Session:
         except BaseException as error:
             return self._describe(error, plot_calls)
 
+    def answer_all(self, batch: wire.Batch) -> wire.Batch:
+        """Stops early, since the limits and any fault are a matter for single calls."""
+        replies, end = [], time.monotonic() + _BATCH_SECONDS
+        for part in batch.parts:
+            call = wire.decode(part)
+            reply = self.answer(call) if isinstance(call, Call) else None
+            if not isinstance(reply, Returned) or len(reply.key) > _BATCH_BYTES:
+                break
+            replies.append(reply.key)
+            if time.monotonic() > end:
+                break
+        return wire.Batch(replies)
+
     def search(self, request: wire.Search) -> wire.Found:
         name, answers, cells, tried = request.name, self.answers, self.load.cells, count()
 
@@ -171,7 +188,8 @@ class Session:
                 self.channel.send(Running(len(cells), number))
 
         own = answers.places.get(name) or self.unusable.get(name)
-        places = [own] if own else lookalikes(name, self.load.functions, cells)
+        misnamed = answers.bindings.get(lookalike(name, self.load.functions, cells) or "")
+        places = [own] if own else [misnamed] if misnamed else []
         broken = [self.unusable[k] for k in sorted(answers.reach(name)) if k in self.unusable]
         places += answers.helpers(name) + [
             p for p in broken if p not in self.answers.places.values()
@@ -213,6 +231,20 @@ def prepare(plots: bool) -> None:
         del sys.modules[name]
 
 
+def warm_up() -> None:
+    """Python and numpy set much up on first use. A template does that once, for all children."""
+    cells = ["import numpy as np", "def f(x):\n    'Doc'\n    return (x * x).sum(axis=1) / x[:, 0]"]
+    cells += ["y = {'a': f(np.ones((2, 2)) @ np.eye(2))}\nprint(y, np.allclose(y['a'], 1))", "%a"]
+    case = [np.ones((2, 2))]
+    load = Load(cells, ["f"], {"y": ("TrueFalse", {"keys": "a"})}, [], [], [], False)
+    requests = io.BytesIO()
+    for request in [load, Call("f", case), wire.Search("f", [(case, np.ones(2))], [], [], 1)] * 4:
+        Channel(requests, requests).send(request)
+    requests.seek(0)
+    with suppress(wire.Garbled):
+        serve(Channel(requests, io.BytesIO()))
+
+
 def serve(channel: Channel) -> None:
     """Each Load starts over with an empty namespace."""
     session = None
@@ -232,5 +264,7 @@ def serve(channel: Channel) -> None:
                 channel.send(Fault(FaultKind.MEMORY))
         elif isinstance(request, Call) and session:
             channel.send(session.answer(request))
+        elif isinstance(request, wire.Batch) and session:
+            channel.send(session.answer_all(request))
         elif isinstance(request, wire.Search) and session:
             channel.send(session.search(request))

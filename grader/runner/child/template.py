@@ -25,6 +25,7 @@ def main(secrets: list[str], memory_mb: int, cpu_seconds: int, plots: bool) -> N
         control.sendall(f"{type(error).__name__}: {error}".encode())
         return
     session.prepare(plots)
+    session.warm_up()
     with open(os.devnull, "r+b") as nowhere:
         os.dup2(nowhere.fileno(), 0)
         os.dup2(nowhere.fileno(), 2)

@@ -1,11 +1,10 @@
 """The search. It is bounded by counts of candidates and of lines run, never by the clock."""
 
-import ast
 import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from difflib import SequenceMatcher
+from difflib import get_close_matches
 from itertools import chain, islice
 from types import FrameType
 from typing import Any, NamedTuple
@@ -102,14 +101,18 @@ class Searcher:
             tried.append(candidate)
             if _is_gain(start.outcome, candidate, self.parts):
                 edges = self.request.edges if candidate.outcome.right == self.parts else []
-                held = sum(
-                    self._try(candidate.pieces, self.parts, [c]).right == self.parts for c in edges
-                )
+                held = self._edges_held(candidate.pieces, edges)
                 if (score := (len(candidate.outcome.right), held)) > most:
                     best, most = candidate, score
                 if score == (len(self.parts), len(self.request.edges)):
                     break
         return best
+
+    def _edges_held(self, pieces: Pieces, edges: list[Any]) -> int:
+        def hold(cases: list[Any]) -> bool:
+            return self._try(pieces, self.parts, cases).right == self.parts
+
+        return len(edges) if not edges or hold(edges) else sum(hold([case]) for case in edges)
 
     def _edited(self, start: Candidate) -> Iterator[Candidate]:
         seen = set(start.pieces.values())
@@ -216,16 +219,11 @@ def _is_gain(start: Outcome, candidate: Candidate, parts: frozenset[int]) -> boo
     return right > start.right and (right == parts or has_parts or kinds <= _EVIDENT)
 
 
-def lookalikes(name: str, taken: list[str], cells: list[str]) -> list[Place]:
+def lookalike(name: str, taken: list[str], cells: list[str]) -> str | None:
     """The function that the student may have meant to call `name`."""
-    found = []
-    for cell, source in enumerate(cells[1:], 1):
-        for other in set(re.findall(r"^def (\w+)", source, re.MULTILINE)) - set(taken):
-            with suppress(SyntaxError, ValueError):
-                nodes = [n for n in ast.parse(source).body if getattr(n, "name", "") == other]
-                likeness = SequenceMatcher(None, name, other.lower()).ratio()
-                found += [(likeness, Place(cell, n.lineno, n.end_lineno or 0)) for n in nodes]
-    return [place for likeness, place in sorted(found)[-1:] if likeness >= 0.5]
+    defined = re.findall(r"^def (\w+)", "\n".join(c for c in cells if c != cells[0]), re.MULTILINE)
+    others = {other.lower(): other for other in defined if other not in taken}
+    return next(map(others.get, get_close_matches(name, others, 1, 0.5)), None)
 
 
 def _bounded(function: Callable[..., Any], *args: Any) -> Any:
