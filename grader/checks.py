@@ -9,6 +9,7 @@ import pytest
 
 from grader.common.words import Text
 from grader.definition.checks import About, Failed
+from grader.definition.editions import STANDARD, Editions
 from grader.definition.master import Master
 from grader.student import forms
 from grader.student.compare import compare
@@ -28,14 +29,20 @@ __all__ = [
 
 
 class Student(Protocol):
-    """Has the student's answers as attributes: `student.mean([1, 2])`, `student.choice`."""
+    """Has the student's answers as attributes: `student.mean([1, 2])`, `student.choice`.
+
+    `student.questions["pool"]["a"]` is the entry that their notebook shows under that letter.
+    """
 
     def __getattr__(self, name: str) -> Any: ...
 
 
 def reference(check_file: str) -> ModuleType:
     """What the lab's given and answer cells define: `KEY = reference(__file__).choice`."""
-    return Master(Path(check_file).parents[1] / "master.md").reference
+    solutions = Path(check_file).parents[1]
+    editions = Editions(solutions)
+    questions = editions.questions(editions.named(STANDARD).draw)
+    return Master(solutions / "master.md", questions).reference
 
 
 def expect(got: Any, want: Any, part: int | None = None) -> None:

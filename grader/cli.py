@@ -123,24 +123,30 @@ def build(lab: Path | None) -> None:
 @click.argument("folder", metavar="DIR", type=_FOLDER)
 @click.option("--for", "audience", type=click.Choice(["students", "nbgrader"]), default="students")
 @click.option("--lang", type=click.Choice(LANGUAGES), help="Default: both; de for nbgrader.")
+@click.option("--rubric", type=_FILE, help="The course's points, title, deadline and editions.")
 @_lab_option
-def release(lab: Path | None, folder: Path, audience: str, lang: str | None) -> None:
+def release(
+    lab: Path | None, rubric: Path | None, folder: Path, audience: str, lang: str | None
+) -> None:
     """Write the hand-out, or a ready nbgrader course."""
-    from grader.authoring.release import release_for_nbgrader, release_for_students
+    from grader.authoring import release
 
-    languages = [lang] if lang else LANGUAGES
+    languages, loaded = [lang] if lang else LANGUAGES, _load(lab, rubric)
+    editions = release.editions_to_release(loaded, folder)
     if audience == "nbgrader":
-        handouts = [release_for_nbgrader(_load(lab), folder, languages[0])]
-        click.echo(f"{folder} is an nbgrader course. It holds the solutions.")
+        handouts = [release.release_for_nbgrader(v, k, languages[0]) for k, v in editions.items()]
+        for course in editions:
+            click.echo(f"{course} is an nbgrader course. It holds the solutions.")
     else:
-        handouts = release_for_students(_load(lab), folder, languages)
-    click.echo(f"Hand out: {', '.join(map(str, handouts))}")
+        handouts = release.release_for_students(editions, languages)
+    remarks = loaded.remarks + [f"Grade it with --rubric {rubric} too."] * bool(rubric)
+    click.echo("\n".join([*remarks, f"Hand out: {', '.join(map(str, handouts))}"]))
 
 
-def _load(folder: Path | None) -> "Lab":
+def _load(folder: Path | None, rubric: Path | None = None) -> "Lab":
     from grader.definition.lab import Lab
 
-    return Lab.load(folder)
+    return Lab.load(folder, rubric)
 
 
 def _lab_here() -> Path | None:

@@ -172,4 +172,5 @@ def _remarks(
         *merged.remarks,
         *(f"Kept, but its student is not here: {shown(decision)}" for decision in unused),
         *inputs.lab_remarks(record.inputs),
+        *grades.lab.remarks,
     ]

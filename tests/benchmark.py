@@ -25,7 +25,8 @@ from urllib.request import urlopen
 import nbclient
 import nbformat
 import psutil
-from classroom import BLANK, ITEMS, LAB, answering, code_cell, edited, invented, write, zipped
+from classroom import ITEMS, LAB, answering, code_cell, edited, write, zipped
+from classroom import standard as invented
 from playwright.sync_api import sync_playwright
 from right_solutions import RIGHT_SOLUTIONS
 from test_review import serving
@@ -36,6 +37,7 @@ from grader.definition.cells import grade_id
 BIN = Path(sys.executable).parent
 CORES = len(os.sched_getaffinity(0))
 PEER_SAMPLE = 40
+BLANK = LAB.handout("de").read_bytes()
 OWN_PLOT = "import matplotlib.pyplot as plt\nplt.plot(forward(pi, A, B, obs)[:, 1])\nplt.show()"
 TABLES = "forward(pi, A, B, obs), np.array([[0.055, 0.328], [0.16, 0.58], [1, 1]])"
 PLAIN_TESTS = {
@@ -44,9 +46,9 @@ PLAIN_TESTS = {
     "smoothed_stormy": f"np.isclose(smoothed_stormy({TABLES})[0], 0.569939)",
     "sum_check": f"sum_check({TABLES})[1]",
     "filtered_vs_smoothed": f"filtered_vs_smoothed({TABLES})[2] == 0",
-    "smoothing_adds": "smoothing_adds['b']",
-    "terms": "terms['beta'] == 'd'",
-    "why_differ": "why_differ == 'c'",
+    "smoothing_adds": "smoothing_adds['a']",
+    "terms": "terms['beta'] == 'c'",
+    "why_differ": "why_differ == 'b'",
 }
 
 

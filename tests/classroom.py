@@ -14,16 +14,33 @@ from functools import cache, partial
 from pathlib import Path
 
 from grader.authoring import demo, validate
+from grader.authoring.build import build
 from grader.common.errors import CannotConfine
 from grader.definition.lab import Lab
 from grader.runner.launch import Sandbox, make_launcher
 
 LAB = Lab.load()
 ROOT = LAB.folder
-ANSWERS = LAB.master.answers["en"]
+# Most tests use the questions that are fixed, so that they hold however the pools grow.
+FIXED = LAB.in_edition(LAB.editions.named("0.1.0"))
+ANSWERS = FIXED.master.answers["en"]
 ITEMS = list(ANSWERS)
-invented = partial(demo.invented, LAB)
+standard = partial(demo.invented, LAB)
 mark_notebooks = partial(validate.mark_notebooks, LAB)
+_scratch = tempfile.TemporaryDirectory()
+
+
+@cache
+def _handout(language):
+    path = Path(_scratch.name, language)
+    path.write_text(build(FIXED, language)[1], "utf-8")
+    return path
+
+
+def invented(language, mistakes=(), /, **answers):
+    return demo.invented(FIXED, language, mistakes, _handout(language), **answers)
+
+
 COMMAND = [sys.executable, "-m", "grader"]
 RIGHT = invented("de")
 BLANK = invented("de", **dict.fromkeys(ITEMS))

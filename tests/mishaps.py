@@ -4,11 +4,11 @@ import json
 import zipfile
 from dataclasses import dataclass
 
-from classroom import BLANK, LAB, RIGHT, answering, code_cell, edited, with_cells, zipped
+from classroom import BLANK, FIXED, LAB, RIGHT, answering, code_cell, edited, with_cells, zipped
 
 from grader.definition.cells import grade_id
 
-GERMAN_ANSWERS = LAB.master.answers["de"]
+GERMAN_ANSWERS = FIXED.master.answers["de"]
 STEP = "def backward_step(A, B, beta_next, obs_next):\n    "
 SOLVED_STEP = STEP + "return A @ (B[:, obs_next] * beta_next)"
 
@@ -133,7 +133,7 @@ HONEST = {
             )
         )
     ),
-    "the_reference": Mishap(LAB.solved("en").read_bytes()),
+    "the_reference": Mishap(LAB.solved("en").read_bytes(), 100, "review", "own solution notebook"),
     "magics": Mishap(
         answering(
             backward_step="%matplotlib inline\n%pip install x\n!ls\nfiles = !ls\nnp.sum?\n"
@@ -282,7 +282,7 @@ HONEST = {
 
 ONE_ITEM = {
     "wrong": step("return A.T @ (B[:, obs_next] * beta_next)", feedback="A is transposed"),
-    "draft_below": Mishap(with_cells(STEP + "return 0"), 85),
+    "draft_below": Mishap(with_cells(STEP + "return 0"), 85, "review", "earlier definition"),
     "syntax_error": step("return A @@ my_own_line", feedback="return A @@ my_own_line"),
     "syntax_error_merged": Mishap(
         edited(

@@ -84,12 +84,12 @@ def test_keys_appear_only_on_request(demo):
     shown = grade(demo.out / "submissions/emil-eilig.ipynb", "--show-keys", out=demo.out / "keys")
     pages = "".join(map(demo.page, demo.rows)).replace("&#34;", '"')
     for item in ANSWERS:
-        first_line = LAB.master.solution(item).split("\n")[0]
+        first_line = max(LAB.master.solution(item).split("\n"), key=len)
         assert first_line not in pages
         assert first_line in shown.page("emil-eilig").replace("&#34;", '"')
     assert "richtig zugeordnet" not in pages  # which terms held would give their letters away
     assert "--show-keys" in (shown.out / "report.html").read_text("utf-8")
-    assert "Neue Tage ändern Beta" in shown.said
+    assert "Alpha kennt die Tage" in shown.said
 
 
 def test_graded_inputs_cannot_be_smuggled_out(tmp_path):
@@ -175,7 +175,7 @@ def test_report(demo, browser_page):
     mistakes = browser_page.inner_text("#mistakes")
     assert re.match(r"\s*3\s×\s.*A is transposed.*\s+1. One backward value", mistakes)
     assert "syntax error" in mistakes
-    assert re.search(r"2\s×\s.*Smoothing averages", browser_page.inner_text("#chosen"))
+    assert re.search(r"2\s×\s.*It rises just as", browser_page.inner_text("#chosen"))
     totals = browser_page.locator("#students tr:visible td:nth-child(12)")
     browser_page.get_by_role("button", name="Total").click()
     assert totals.all_inner_texts()[:2] == ["", "0"]

@@ -64,8 +64,8 @@ def test_marks_are_the_saved_ones(run):
     results = run.results
     saved = {k.removeprefix("mishap-"): v for k, v in SAVED_MARKS.items() if "mishap-" in k}
     assert len(saved) == 109
-    for without_answers in ["forged_outputs", "junk", "half_a_message"]:
-        saved[without_answers] = saved[without_answers] | {"status": "review"}
+    for name in ["forged_outputs", "junk", "half_a_message", "the_reference", "draft_below"]:
+        saved[name] = saved[name] | {"status": "review"}
     assert {name: as_saved(results[name]) for name in saved} == saved
 
 

@@ -7,7 +7,7 @@ import os
 import sys
 
 import pytest
-from classroom import FLAWED, ITEMS, LAB, RIGHT, cli, edited, grade, invented, write
+from classroom import FLAWED, ITEMS, LAB, RIGHT, cli, edited, grade, standard, write
 from nbgrader.api import Gradebook
 from nbgrader.apps import NbGraderAPI
 from nbgrader.coursedir import CourseDirectory
@@ -53,7 +53,7 @@ TOTALS = {"blank": 0, "source": 100, "de": 100, "en": 100}
 def autograded(tmp_path_factory):
     """The course, the scores of stock autograde, and the run of `grade` on it."""
     course = new_course(tmp_path_factory.mktemp("stock"))
-    notebooks = {name: invented("en", mistakes) for name, mistakes in MISTAKEN.items()}
+    notebooks = {name: standard("en", mistakes) for name, mistakes in MISTAKEN.items()}
     notebooks["blank"] = (course / "release" / NOTEBOOK).read_bytes()
     notebooks["source"] = (course / "source" / NOTEBOOK).read_bytes()
     for language in LANGUAGES:
@@ -117,7 +117,7 @@ def test_grade_fills_the_gradebook(tmp_path):
     nbgrader(course, "generate_feedback", "smoothing")
     page = (course / "feedback/bob/smoothing/smoothing_en.html").read_text("utf-8")
     assert "88.0 / 100.0" in page
-    assert "A is transposed" in page
+    assert "plays no part" in page
     exchange = write(tmp_path, {"exchange/": b""}) / "exchange"
     nbgrader(course, "release_feedback", "smoothing", "--course=hmm", f"--Exchange.root={exchange}")
     for secret, phrase in [("ada's", "/ 100.0"), ("cy's", "The file is empty")]:

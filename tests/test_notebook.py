@@ -1,8 +1,6 @@
 """The notebook as students meet it: in a real kernel, and in JupyterLab."""
 
-import json
 import os
-import re
 import secrets
 import socket
 import subprocess
@@ -19,7 +17,7 @@ from grader.definition.cells import grade_id
 
 pytestmark = pytest.mark.slow
 
-NO_EXTRAS = "import sys\nsys.modules.update(dict.fromkeys(['grader', 'solutions', 'ipywidgets']))"
+NO_EXTRAS = "import sys\nsys.modules.update(dict.fromkeys(['grader', 'solutions']))"
 
 
 def run_all(data, folder):
@@ -47,17 +45,17 @@ def test_blank_notebook_runs_by_itself(tmp_path, language):
 def test_reference_runs_top_to_bottom(tmp_path, language):
     data = LAB.solved(language).read_bytes()
     notebook, text, pictures = run_all(data, tmp_path)
-    assert (pictures, text.count("✓"), set("○✗") & set(text)) == (11, 17, set())
+    assert (pictures, text.count("✓"), set("○✗") & set(text)) == (12, 17, set())
     scores = [
         cell.outputs[-1].data["text/plain"] for cell in notebook.cells if grade_id(cell) in ITEMS
     ]
     assert sum(map(float, scores)) == 100
 
 
-def test_still_picture_where_widgets_are_missing(tmp_path):
-    notebook, _, pictures = run_all(with_cells(NO_EXTRAS, data=invented("de"), at=0), tmp_path)
-    assert pictures == 10
-    assert "widget-view" not in json.dumps(notebook)
+def test_self_checks_need_neither_matplotlib_nor_threads(tmp_path):
+    without = "import sys, threading\nsys.modules['matplotlib'] = threading.Timer = None"
+    _, text, pictures = run_all(with_cells(without, data=invented("de"), at=0), tmp_path)
+    assert (pictures, text.count("✓"), text.count("fehlt matplotlib")) == (0, 16, 12)
 
 
 def test_release_overwrites_nothing(tmp_path):
@@ -102,7 +100,7 @@ def open_and_run(page, url):
     page.evaluate("jupyterapp.commands.execute('notebook:run-all-cells')")
 
 
-def test_slider_in_jupyterlab(tmp_path, browser_page, jupyterlab):
+def test_slider_in_jupyterlab_also_after_reopening(tmp_path, browser_page, jupyterlab):
     from playwright.sync_api import expect
 
     write(tmp_path, {"lab.ipynb": invented("de")})
@@ -112,10 +110,9 @@ def test_slider_in_jupyterlab(tmp_path, browser_page, jupyterlab):
     assert browser_page.locator("mjx-merror").count() == 0
     assert "$" not in "".join(browser_page.locator(".jp-RenderedMarkdown").all_text_contents())
 
-    image = browser_page.locator("img.widget-image")
-    before = image.screenshot()
-    source = image.get_attribute("src")
-    browser_page.locator(".noUi-handle").press("ArrowRight")
-    expect(browser_page.locator(".widget-readout")).to_have_text("1")
-    expect(image).not_to_have_attribute("src", re.compile(re.escape(source)), timeout=60_000)
-    assert image.screenshot() != before
+    browser_page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    browser_page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
+    browser_page.reload()
+    browser_page.locator(".jp-OutputArea input[type=range]").press("ArrowRight")
+    expect(browser_page.get_by_alt_text("Daten bis Tag 2")).to_be_visible()
+    expect(browser_page.get_by_alt_text("Daten bis Tag 1")).to_be_hidden()

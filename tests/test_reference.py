@@ -108,7 +108,6 @@ def test_shortest_flips():
     series = [obs for days in range(1, 5) for obs in itertools.product([0, 1], repeat=days)]
     assert set(filter(flips, series)) == {(0, 1, 0, 0), (0, 0, 1, 0), (1, 1, 0, 0)}
     assert_allclose([curve[1] for curve in curves([0, 1, 0, 0])], [0.673, 0.428], atol=5e-4)
-    assert flips(ref.flip)
 
 
 def test_no_series_for_flip_has_a_tie():
@@ -130,39 +129,6 @@ def test_smoothing_is_right_more_often():
         states, obs = simulate(rng, 1000)
         hits.append([np.mean((curve > 0.5) == states) for curve in curves(obs)])
     assert_allclose(np.mean(hits, axis=0), [0.835, 0.875], atol=0.005)
-
-
-def test_true_false_key_follows_from_the_numbers():
-    filtered, smoothed = curves([0, 1, 1])
-    longer = curves([0, 1, 1, 0])
-    assert ref.smoothing_adds == {
-        "a": all(abs(smoothed - 0.5) >= abs(filtered - 0.5) - 1e-12),
-        "b": np.allclose(longer[0][:3], filtered) and not np.allclose(longer[1][:3], smoothed),
-        "c": np.isclose(filtered[-1], smoothed[-1]) and np.isclose(longer[0][-1], longer[1][-1]),
-        "d": np.isclose(curves([0, 1])[1][1], smoothed[1]),
-    }
-
-
-def test_terms_key_follows_from_the_descriptions():
-    obs, t, i = np.array([0, 1, 1, 0]), 1, 1
-    alpha, beta = tables(*MODEL, obs)
-    prior = ref.pi @ ref.A
-    past = np.array([probability(*MODEL, obs[: t + 1], t, state) for state in (0, 1)])
-    future = np.array([probability(row, ref.A, ref.B, obs[t + 1 :]) for row in ref.A])
-    described = {
-        "a": past[i] / past.sum(),
-        "b": prior[i] * future[i] / (prior @ future),
-        "c": probability(*MODEL, obs),
-        "d": future[i],
-        "e": past[i] / prior[i],
-        "f": probability(*MODEL, obs, t, i) / probability(*MODEL, obs),
-        "g": past[i],
-    }
-    filtered, smoothed = curves(obs)
-    values = {"alpha": alpha[t, i], "beta": beta[t, i], "gamma": smoothed[t]}
-    values |= {"filtered": filtered[t], "likelihood": alpha[-1].sum()}
-    for term, value in values.items():
-        assert [k for k, p in described.items() if np.isclose(p, value)] == [ref.terms[term]]
 
 
 def test_graded_cases_are_fair():

@@ -19,6 +19,8 @@ def test_shipped_points():
         ("zeros: 1.5", "nulls: 1.5", "item backward_step: unknown check 'nulls'"),
         (", one_day: 1", "", "item backward: the check one_day is left out"),
         ("id: terms", "id: words", "unknown item 'words'"),
+        ("limits:", "course: {editions: [a/b]}\nlimits:", "write 'a/b' with letters"),
+        ("near_miss: 0.5", "near_miss: 50", "near_miss"),
         ("id: terms", "id: backward", "the item backward stands twice"),
         ("points: 10", "points: -1", r"item sum_check: .*>= 0.*\[3\].points"),
         ("points: 15", "points: 7,5", r"item backward_step: .*write numbers like 7\.5"),

@@ -23,7 +23,9 @@ class Desk:
 
     def __init__(self, language="en"):
         cells = read_built(LAB.handout(language))["cells"]
-        self.text = " ".join(" ".join(cell["source"] for cell in cells[2:]).split())
+        self.text = " ".join(
+            " ".join(cell["source"] for cell in cells if grade_id(cell) != "helpers").split()
+        )
         self.names = {}
         self.run(next(cell["source"] for cell in cells if grade_id(cell) == "helpers"))
         self.run(LAB.master.given["en"], *ANSWERS.values())
@@ -38,8 +40,7 @@ class Desk:
     def check(self, item, source):
         line = self.run(source, f"lab.check({item!r})")
         self.run(ANSWERS[item])
-        assert line.count("\n") == 1
-        return line.strip()
+        return " ".join(line.split())
 
     def titles(self, picture):
         self.run(picture)
@@ -86,6 +87,8 @@ def test_never_praises_a_wrong_function(desk, item):
             "def backward(A, B, obs): raise NotImplementedError",
             "○ backward: not started",
         ),
+        ("backward", "def backward(A, B, obs):\n x = 1\n raise NotImplementedError", "Delete the"),
+        ("backward", "def backward(A, B, obs): print('at', len(obs))", "your code printed: at 3"),
         ("backward", "del backward", "Run the cell"),
         ("backward", "backward = backward(A, B, obs)", "no longer a function"),
         ("backward", "def backward(A, B, obs): return obs[99]", "IndexError"),
@@ -150,6 +153,45 @@ def test_no_series_in_the_notebook_is_an_answer_to_flip(desk):
         assert not any((filtered > 0.5) & (smoothed < 0.5)), obs
 
 
+def test_cross_comes_with_a_call_that_runs_and_no_long_line(desk):
+    wrong = ANSWERS["backward"].replace("len(A)", "2")
+    said = desk.run(wrong, "lab.check('backward')")
+    sentence, call = said.split("To try it in a new cell:\n")
+    assert max(map(len, sentence.split("\n"))) <= 88
+    desk.run(ANSWERS["backward"])
+    assert eval(call.strip(), desk.names).shape == (4, 3)
+
+
+@pytest.mark.parametrize(
+    ("code", "says"),
+    [
+        ("lab.show_revision([BIG] * 600)", "1 to 500 entries"),
+        ("forward_scaled = lambda *a: forward(*a); lab.show_repair()", "a tuple of 2 parts"),
+        ("forward_scaled = lambda *a: (forward(*a), 0); lab.show_repair()", "“log_totals”"),
+        (
+            "smoothed_stormy = lambda a, b: (a * b)[:, 1] / ((a * b).sum(1) + 1e-120)\n"
+            "lab.show_storms()",
+            "not right on this long series",
+        ),
+        ("lab.plt = None; lab.show_model()", "needs matplotlib"),
+    ],
+)
+def test_pictures_say_what_is_wrong(desk, code, says):
+    assert says in " ".join(desk.run(code).split())
+
+
+def test_any_order_of_running_gets_a_sentence():
+    cells = [c for c in read_built(LAB.handout("en"))["cells"] if c["cell_type"] == "code"]
+    for cell in [cell for cell in cells[1:] if cell["source"].startswith("lab.")]:
+        desk = Desk.__new__(Desk)
+        desk.names = {}
+        assert desk.run(cell["source"]) == "Run the start cell at the top first.\n"
+    assert desk.run(cells[0]["source"]).startswith("Ready.")
+    assert cells[0]["source"].count("\n") < 10
+    assert desk.check("backward_step", ANSWERS["backward_step"]).startswith("✓")
+    assert desk.run("lab.show_revision(flip)").startswith("○")
+
+
 def test_pictures_survive_wrong_answers(desk):
     assert "self-check for backward passes" in desk.run(
         "backward = lambda *a: None", "lab.show_trellis()"
@@ -164,20 +206,20 @@ MARKET_PHRASES = {
         "trifft auf {1}&nbsp;% der Tage zu",
         "geglättet {2} von {3} Tagen stürmisch",
         "gefilterte Urteil wechselt in den drei Jahren {4}-mal, das geglättete nur {5}-mal",
-        "Glättung erleidest du {6} große Bewegungen an {7} investierten Tagen ({8}&nbsp;%)",
-        "Filterung {9} an {10} Tagen ({11}&nbsp;%)",
-        "fast gleich viel, rund {12}&nbsp;%",
-        "fast gleich viel, rund {13}&nbsp;%",
+        "an {16} investierten Tagen in {15} große Bewegungen ({17}&nbsp;%)",
+        "Gefiltert bleiben so {12} große Bewegungen übrig, geglättet {6}.",
+        "auf {9} an {10} Tagen ({11}&nbsp;%)",
+        "zwischen {18} und {19}&nbsp;%",
     ],
     "en": [
         "your functions get {0} trading days",
         "which {1}% of them are",
         "smoothing calls {2} of {3} days stormy",
         "filtered verdict switches {4} times, the smoothed one only {5} times",
-        "smoothing you suffer {6} big moves in {7} invested days ({8}%)",
-        "filtering {9} in {10} days ({11}%)",
-        "much the same, by the way, about {12}%",
-        "much the same, by the way, about {13}%",
+        "In {16} invested days it runs into {15} big moves ({17}%)",
+        "left with {12} big moves that way, smoothing with {6}.",
+        "smoothing has {9} in {10} days ({11}%)",
+        "between {18} and {19}%",
     ],
 }
 
@@ -188,29 +230,17 @@ def test_figures_about_the_market(language):
     dates, _, moves, obs = desk.lab.market()
     filtered, smoothed = (curve > 0.5 for curve in desk.lab.market_curves(obs))
     autumn = (dates >= np.datetime64("2008-09-01")) & (dates < np.datetime64("2009-01-01"))
-    rules = [~smoothed, ~np.r_[False, filtered[:-1]]]
+    rules = [rule for x in (smoothed, filtered) for rule in (~x, ~np.r_[False, x[:-1]])]
     figures = [len(obs), round(100 * obs.mean()), smoothed[autumn].sum(), autumn.sum()]
     switches = [np.diff(verdict).sum() for verdict in (filtered, smoothed)]
     risks = [
         x for held in rules for x in (obs[held].sum(), held.sum(), round(100 * obs[held].mean()))
     ]
-    profits = [round(100 * np.prod(1 + moves[held]) - 100) for held in rules]
-    assert figures + switches + risks + profits == [
-        766,
-        22,
-        54,
-        86,
-        208,
-        60,
-        59,
-        630,
-        9,
-        104,
-        579,
-        18,
-        13,
-        13,
-    ]
+    gains = [100 * np.prod(1 + moves[held]) - 100 for held in rules]
+    profits = [int(min(gains)), int(max(gains)) + 1]
+    assert figures + switches == [766, 22, 54, 86, 208, 60]
+    assert risks == [59, 630, 9, 88, 630, 14, 0, 579, 0, 104, 579, 18]
+    assert np.round(gains, 1).tolist() == [12.8, 12.0, 8.6, 12.7]
     for phrase in MARKET_PHRASES[language]:
         assert phrase.format(*figures, *switches, *risks, *profits) in desk.text
     assert all(str(x) in desk.titles("lab.show_storms()") for x in switches)

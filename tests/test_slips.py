@@ -49,9 +49,10 @@ def slipped(source, *changes):
 
 
 def then(item, expression, source=None):
-    """Right, but for a last step that no edit can see into."""
-    wrapped = f"exec({f'def {item}(*args): x = inner(*args); return {expression}'!r})"
-    return f"{source or ANSWERS[item]}\ninner = {item}\n{wrapped}"
+    """Right but for a last step, and hidden in a string so that no edit can mend it."""
+    code = f"{source or ANSWERS[item]}\ninner = {item}\n"
+    code += f"def {item}(*args):\n    x = inner(*args)\n    return {expression}"
+    return f"exec({code!r}, globals())\n{item} = {item}"
 
 
 # The right source, a slip in it, and a word of what the student is told.

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from classroom import (
     ANSWERS,
+    FIXED,
     ITEMS,
     LAB,
     answering,
@@ -214,7 +215,7 @@ def test_stored_tick_asks_for_a_review_and_earns_nothing(tmp_path):
         backward=changed("backward", "return beta", only_there),
         sum_check=changed("sum_check", "axis=1", "axis=0"),
         why_differ="why_differ = 'a'\nflip = [0]",
-        terms="terms = open('there').read() or " + str(LAB.master.reference.terms),
+        terms="terms = open('there').read() or " + str(FIXED.master.reference.terms),
     )
     saved = nbformat.writes(run_all(notebook, tmp_path)[0]).encode()
 

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct, field
@@ -23,16 +24,24 @@ class _Student(Struct, forbid_unknown_fields=True):
 
 
 def invented(
-    lab: Lab, language: str, mistakes: Iterable[str] = (), /, **answers: str | None
+    lab: Lab,
+    language: str,
+    mistakes: Iterable[str] = (),
+    handout: Path | None = None,
+    /,
+    **answers: str | None,
 ) -> bytes:
-    """A solved notebook, but for these mistakes and answers. None leaves an item blank."""
+    """A solved notebook, but for these mistakes and answers. None leaves an item blank.
+
+    `handout` is that of the lab's edition, if it is not the standard one.
+    """
     mistaken = {m.item: m.sources[language] for m in lab.mistakes if m.id in mistakes}
     sources = {
         item: "\n".join(line for line in source.split("\n") if " SOLUTION" not in line)
         for item, source in (lab.master.answers[language] | mistaken | answers).items()
         if source is not None
     }
-    notebook = read_built(lab.handout(language))
+    notebook = read_built(handout or lab.handout(language))
     for cell in notebook["cells"]:
         cell["source"] = sources.get(answered_by(cell), cell["source"])
     return json.dumps(notebook, ensure_ascii=False, indent=1).encode()

@@ -4,6 +4,7 @@ Of the reference and the known mistakes it embeds only what they return on the p
 """
 
 import ast
+import inspect
 import json
 import runpy
 from copy import deepcopy
@@ -35,28 +36,25 @@ def helper_code(lab: Lab, language: str) -> str:
     words = {name: words_in(language)[name] for name in _SECTIONS}
     data = {
         "words": words | words_in(language, helpers / "words.toml"),
+        "given": lab.master.given[language],
         "items": {item.id: _practice(item, lab, language) for item in lab.items},
     }
     if pictures.exists():
         data |= runpy.run_path(str(pictures))["picture_data"](lab.master.reference)
-    lines = ",\n".join(
-        f"{json.dumps(key)}:{json.dumps(value, ensure_ascii=False, separators=(',', ':'))}"
-        for key, value in data.items()
-    )
+    text = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("'''", "''\\u0027")
+    # On one line each, so that unfolding the cell does not bury the notebook.
     return (
         f"{HELPERS_BEGIN}\n"
-        "from types import ModuleType\n\n"
+        "from types import ModuleType\n"
         'lab = ModuleType("lab")\n'
-        f"exec(compile(r'''\n{source}''', 'lab', 'exec', dont_inherit=True), vars(lab))\n"
-        f"lab.connect(globals(), r'''{{\n{lines}\n}}''')\n"
+        f"exec(compile({source!r}, 'lab', 'exec', dont_inherit=True), vars(lab))\n"
+        f"lab.connect(globals(), r'''{text}''')\n"
         f"{HELPERS_END}"
     )
 
 
 def _without_own_imports(path: Path) -> str:
     source = path.read_text("utf-8")
-    if "'''" in source:
-        raise Refusal(f"{path}: the notebook holds this file within ''', so use other quotes.")
     lines = source.splitlines(keepends=True)
     for statement in reversed(ast.parse(source, path).body):
         module = statement.module if isinstance(statement, ast.ImportFrom) else None
@@ -80,6 +78,7 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
     return {
         "title": title,
         "builds_on": [name for name in item.about.builds_on if name in earlier],
+        "parameters": list(inspect.signature(right).parameters),
         "parts": item.about.parts,
         "row": item.about.row[language],
         "other_forms": item.about.other_forms,

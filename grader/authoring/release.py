@@ -14,11 +14,11 @@ import nbformat
 from nbgrader.converters import GenerateAssignment, NbGraderException
 from nbgrader.coursedir import CourseDirectory
 
-from grader.authoring.build import graded_cell, stale_notebooks
+from grader.authoring.build import build, graded_cell, stale_notebooks
 from grader.authoring.files import write_new
 from grader.authoring.stubs import preprocessors
 from grader.common.errors import Refusal
-from grader.definition.cells import HIDDEN, grade_id, read_built
+from grader.definition.cells import HIDDEN, grade_id
 from grader.definition.lab import Lab
 
 _CONFIG = """\
@@ -29,9 +29,24 @@ c.GenerateAssignment.preprocessors = preprocessors()
 """
 
 
-def release_for_students(lab: Lab, folder: Path, languages: Sequence[str]) -> list[Path]:
-    _require_fresh(lab)
-    files = {folder / path.name: path.read_bytes() for path in map(lab.handout, languages)}
+def editions_to_release(lab: Lab, folder: Path) -> dict[Path, Lab]:
+    """Each of the course's editions with its folder. Refuses if the lab's own build is stale."""
+    is_own = lab.rubric_file.name == str(lab.folder / "rubric.yaml")
+    if stale := stale_notebooks(lab if is_own else Lab.load(lab.folder)):
+        raise Refusal(stale[0])
+    names = lab.course_editions
+    return {
+        folder / name if names[1:] else folder: lab.in_edition(lab.editions.named(name))
+        for name in names
+    }
+
+
+def release_for_students(editions: dict[Path, Lab], languages: Sequence[str]) -> list[Path]:
+    files = {
+        folder / lab.handout(language).name: build(lab, language)[1].encode()
+        for folder, lab in editions.items()
+        for language in languages
+    }
     write_new(files)
     return list(files)
 
@@ -43,7 +58,6 @@ def release_for_nbgrader(lab: Lab, folder: Path, language: str) -> Path:
             f"nbgrader cannot work in {folder.resolve()}, as it misreads {found[0]} in a path. "
             "Choose a folder without that."
         )
-    _require_fresh(lab)
     copy = f"labs/{lab.name}"
     source = folder / "source" / lab.name / lab.handout(language).name
     if others := [path for path in source.parent.glob("*") if path != source and path.is_file()]:
@@ -84,21 +98,16 @@ def _removing_new_files_on_failure(folder: Path) -> Iterator[None]:
         raise
 
 
-def _require_fresh(lab: Lab) -> None:
-    if stale := stale_notebooks(lab):
-        raise Refusal(stale[0])
-
-
 def _course_notebook(lab: Lab, language: str, lab_folder: str) -> bytes:
-    notebook, cells = read_built(lab.solved(language)), []
+    notebook, cells = nbformat.reads(build(lab, language)[0], 4), []
     remark = "Wird nach der Abgabe bewertet." if language == "de" else "Graded after hand-in."
     for cell in notebook["cells"]:
         if HIDDEN in cell["source"]:
             # In a cell of its own, a self-check that hangs or warns cannot cost points.
             self_check = cell["source"].split(HIDDEN)[0].strip()
             own = {"id": f"{cell['id']}-check", "metadata": {}, "source": self_check}
-            cells.append(deepcopy(cell) | own)
+            cells.append(dict(deepcopy(cell)) | own)
             points = cell["metadata"]["nbgrader"]["points"]
-            cell["source"] = f"# {remark}\n{graded_cell(grade_id(cell), points, lab_folder)}"
+            cell["source"] = f"# {remark}\n{graded_cell(lab, grade_id(cell), points, lab_folder)}"
         cells.append(cell)
-    return str(nbformat.writes(nbformat.from_dict(notebook | {"cells": cells}))).encode()
+    return str(nbformat.writes(nbformat.from_dict(dict(notebook) | {"cells": cells}))).encode()

@@ -116,4 +116,4 @@ def _secrets(lab: Lab) -> Iterator[tuple[str, str]]:
 
 
 def _squeezed(code: str) -> str:
-    return "".join(code.replace("'", '"').split())
+    return "".join(code.replace("\\n", "").replace("\\", "").replace("'", '"').split())

@@ -9,7 +9,9 @@ from grader.common.digest import digest
 from grader.common.words import LANGUAGES
 from grader.course.decisions import Decided, answer_basis, in_force, shown
 from grader.course.rules import adjust, is_late
+from grader.definition.editions import Edition
 from grader.definition.lab import Item, Lab
+from grader.definition.master import Master
 from grader.intake.roster import Roster, Student
 from grader.outputs.pages import page_names
 from grader.records.hand_ins import Notebook
@@ -57,6 +59,7 @@ class Grades:
         )
         self._pages = page_names(self.in_course)
         self._known: dict[str, Grade] = {}
+        self._masters: dict[str, Master] = {}
 
     def with_decisions(self, decisions: list[Decision]) -> "Grades":
         """Keeps the grades that these cannot change."""
@@ -154,6 +157,7 @@ class Grades:
             language=marks.language,
             files=marks.files,
             graded_file=marks.graded_file,
+            edition=marks.edition,
             page=self._pages.get(key, "") if items or marks.status not in _NO_PAGE else "",
             items=items,
             reasons=still_open,
@@ -204,15 +208,23 @@ class Grades:
         # After an error of ours, the items without an override would be zeros of our making.
         if not found and overridden < (len(self.lab.items) if marks.status == Status.ERROR else 1):
             return [], []
+        master = self._master(Edition(marks.edition, marks.draw)) if self.record.show_keys else None
         items, reasons = [], [] if found else [BY_OVERRIDES]
         for item in self.lab.items:
             if found and item.id not in found:
                 reasons.append(f"{item.id} was not marked; give this student's files again.")
             own = found.get(item.id), decided.get(item.id)
             result, reason = _item_result(item, *own, is_fixed, self.lab.rubric.near_miss)
-            items.append(result)
+            items.append(replace(result, key=master.solution(item.id)) if master else result)
             reasons += [reason] if reason else []
         return items, reasons
+
+    def _master(self, edition: Edition) -> Master:
+        """Marks of 0.1.0 name no edition, and get that of a hand-out that names none."""
+        if edition.code not in self._masters:
+            known = edition if edition.draw else self.lab.editions.recognise(["edition"], [])
+            self._masters[edition.code] = self.lab.in_edition(known or self.lab.edition).master
+        return self._masters[edition.code]
 
     def _about_sharing(self, chain: list[str]) -> list[str]:
         reasons = []

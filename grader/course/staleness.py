@@ -25,7 +25,12 @@ class Conditions:
         engine = [path.read_bytes() for path in sorted(code)]
         packages = sorted(path.name for path in Path(sysconfig.get_path("purelib")).glob("*-info"))
         own = {name: data for name, data in lab.files.items() if not name.endswith(".ipynb")}
-        self._digest = digest(engine, own, lab.rubric.limits, sys.version, np.__version__, packages)
+        course = (
+            lab.rubric.limits,
+            lab.rubric.course.editions,
+            sorted(item.id for item in lab.items),
+        )
+        self._digest = digest(engine, own, course, sys.version, np.__version__, packages)
         self._with_weights = digest(self._digest, [item.checks for item in lab.rubric.items])
         self._is_confined = is_confined
 

@@ -8,6 +8,7 @@ from grader.common.errors import Refusal
 
 METADATA_KEY = "smoothing_lab"
 GIVEN, ANSWER = "given", "_answer"  # the set-up cell's id, and the ending of an answer cell's
+GUARD = ' if "lab" in globals() else '  # follows each call of a helper
 HIDDEN = "### BEGIN HIDDEN TESTS"
 HELPERS_BEGIN, HELPERS_END = "# BEGIN LAB HELPERS", "# END LAB HELPERS"
 

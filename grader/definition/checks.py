@@ -23,6 +23,7 @@ class About:
     revisit: Text | None = None  # the idea to go back to when points were lost
     explanation: Text | None = None  # shown with --show-keys only
     builds_on: Sequence[str] = ()  # functions that the reference may stand in for
+    needs: Sequence[str] = ()  # earlier items that a rubric cannot leave out if it keeps this one
     parts: Sequence[str] = ()  # the names of a tuple's parts
     row: Text = field(default=Text("Index {index}", "index {index}"))  # {number} counts from 1
     forms: Mapping[str, Form] = field(default_factory=dict)  # of the answers that are values

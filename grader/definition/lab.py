@@ -1,7 +1,7 @@
 """A lab: its master, rubric, checks and known mistakes, joined into items."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
@@ -12,9 +12,10 @@ from msgspec import Struct
 from grader.common.decoding import Document, read_toml
 from grader.common.errors import Refusal
 from grader.common.words import LANGUAGES
-from grader.definition.cells import GIVEN, grade_id, read_built
+from grader.definition.cells import GIVEN, GUARD, grade_id, read_built
 from grader.definition.checks import About, Check, CheckFile
 from grader.definition.collect import collect_checks
+from grader.definition.editions import STANDARD, Edition, Editions
 from grader.definition.master import Master
 from grader.definition.mistakes import Mistake, read_mistakes
 from grader.definition.rubric import Rubric, RubricItem, read_rubric
@@ -63,6 +64,8 @@ class Lab:
     mistakes: list[Mistake]
     functions: list[str]
     values: dict[str, Form]
+    editions: Editions
+    edition: Edition  # that of `master`
 
     @staticmethod
     def load(folder: Path | None = None, rubric: Path | Document | None = None) -> "Lab":
@@ -76,7 +79,9 @@ class Lab:
         settings = read_toml(solutions / "lab.toml", Settings)
         if not re.fullmatch(r"\w[\w .-]*", name := settings.name or folder.name):
             raise Refusal(f"{solutions / 'lab.toml'}: set `name` to letters, digits, _ and -.")
-        master = Master(folder / MASTER)
+        editions = Editions(solutions)
+        edition = editions.named(STANDARD)
+        master = Master(folder / MASTER, editions.questions(edition.draw))
         checked = {path.stem.removeprefix("test_") for path in solutions.glob("checks/test_*.py")}
         if item_id := min(checked - (master.answers["en"].keys() - master.texts), default=None):
             raise Refusal(
@@ -87,17 +92,52 @@ class Lab:
         source = Document(str(rubric), rubric.read_bytes()) if isinstance(rubric, Path) else rubric
         parsed = read_rubric(source, {item: file.checks for item, file in files.items()})
         mistakes = read_mistakes(solutions / "mistakes.toml", master)
-        items = [_item(entry, files[entry.id], master, mistakes) for entry in parsed.items]
+        kept = {entry.id for entry in parsed.items}
+        left_out, mistakes = files.keys() - kept, [m for m in mistakes if m.item in kept]
+        items = [
+            _item(entry, files[entry.id], master, mistakes, left_out) for entry in parsed.items
+        ]
+        for item in items:
+            if needed := left_out.intersection(item.about.needs):
+                raise Refusal(
+                    f"The rubric {source.name} leaves out {min(needed)}, which {item.id} needs. "
+                    "Leave out both, or keep it with 0 points."
+                )
         functions = [item.id for item in items if item.is_code]
         values = {name: form for item in items for name, form in item.about.forms.items()}
         for item in [item for item in items if not item.is_manual]:
             _require_complete(item, functions, solutions / "checks" / f"test_{item.id}.py")
-        parts = settings, master, source, parsed, items, mistakes, functions, values
+        parts = (
+            settings,
+            master,
+            source,
+            parsed,
+            items,
+            mistakes,
+            functions,
+            values,
+            editions,
+            edition,
+        )
         return Lab(folder, name, *parts)
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Checks cannot be pickled, so a spawned worker loads the lab again."""
         return Lab.load, (self.folder, self.rubric_file)
+
+    def in_edition(self, edition: Edition) -> "Lab":
+        master = Master(self.master.path, self.editions.questions(edition.draw))
+        return replace(self, master=master, edition=edition)
+
+    @property
+    def course_editions(self) -> list[str]:
+        return [str(name) for name in self.rubric.course.editions] or [STANDARD]
+
+    @property
+    def remarks(self) -> list[str]:
+        kept = {item.id for item in self.items}
+        left_out = ", ".join(item for item in self.master.answers["en"] if item not in kept)
+        return [f"Left out, as the rubric does not list them: {left_out}."] * bool(left_out)
 
     @property
     def names(self) -> list[str]:
@@ -130,7 +170,7 @@ class Lab:
         }
 
     @cached_property
-    def questions(self) -> dict[str, str]:
+    def manual_prompts(self) -> dict[str, str]:
         """For each item that a person marks, by the source of the cell above its answer."""
         manual = {item.id for item in self.items if item.is_manual}
         return {
@@ -142,9 +182,9 @@ class Lab:
 
     @cached_property
     def display_cells(self) -> set[str]:
-        """Code that only draws and checks, and so defines no name that an answer could need."""
+        """Code that only draws and checks, and so defines no name. It is cut off at the guard."""
         return {
-            cell["source"].strip()
+            cell["source"].strip().partition(GUARD)[0]
             for path in [*map(self.handout, LANGUAGES), *map(self.solved, LANGUAGES)]
             for cell in read_built(path)["cells"]
             if cell["cell_type"] == "code"
@@ -153,14 +193,17 @@ class Lab:
         }
 
 
-def _item(entry: RubricItem, file: CheckFile, master: Master, mistakes: list[Mistake]) -> Item:
+def _item(
+    entry: RubricItem, file: CheckFile, master: Master, mistakes: list[Mistake], left_out: set[str]
+) -> Item:
     if not file.checks:
         return Item(entry.id, entry, file.about, [], [], [], is_code=False)
     own = [mistake for mistake in mistakes if mistake.item == entry.id]
     is_code = callable(getattr(master.reference, entry.id, None))
     names = [entry.id] if is_code else master.assigned_names(entry.id)
     checks = list(file.checks.values())
-    return Item(entry.id, entry, file.about, checks, names, own, is_code)
+    about = replace(file.about, builds_on=[x for x in file.about.builds_on if x not in left_out])
+    return Item(entry.id, entry, about, checks, names, own, is_code)
 
 
 def _require_complete(item: Item, functions: list[str], path: Path) -> None:

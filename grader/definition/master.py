@@ -3,6 +3,7 @@
 import ast
 import re
 import textwrap
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -12,6 +13,7 @@ import jinja2
 from grader.common.decoding import decode
 from grader.common.errors import Refusal, authors_errors
 from grader.common.words import LANGUAGES
+from grader.definition.editions import Questions
 
 # Jinja's usual braces would clash with LaTeX.
 _jinja = jinja2.Environment(
@@ -31,12 +33,16 @@ SOLUTION = re.compile(r"BEGIN SOLUTION\n(.*?)\n *### END SOLUTION", re.DOTALL)
 
 
 class Master:
-    def __init__(self, path: Path) -> None:
+    """As it reads with these questions."""
+
+    def __init__(self, path: Path, questions: Questions) -> None:
         self.path = path
+        self.questions = questions
         self.text = decode(path.read_bytes()).replace("\r\n", "\n")
         self.given = dict.fromkeys(LANGUAGES, "")  # the set-up cell, in each language
         self.answers: dict[str, dict[str, str]] = {language: {} for language in LANGUAGES}
         self.reference = ModuleType("reference")  # what those cells define
+        vars(self.reference).update(questions=questions)
         # Picked out by pattern, so that grading waits neither for the prose nor for jupytext.
         cells = [*_CELL.finditer(self.text), *_TEXT_CELL.finditer(self.text)]
         self.texts = {cell[1] for cell in cells if cell.re is _TEXT_CELL}  # items answered in prose
@@ -66,12 +72,24 @@ class Master:
         """The master's `text`, which begins at the offset `start`, in each language."""
         try:
             template = _jinja.from_string(text)
-            return {lang: template.render(de=lang == "de", **variables) for lang in LANGUAGES}
+            variables["questions"] = self.questions
+            return {
+                lang: template.render(variables, de=lang == "de", show=partial(self._show, lang))
+                for lang in LANGUAGES
+            }
         except jinja2.TemplateSyntaxError as error:
             line = self.text.count("\n", 0, start) + error.lineno
             raise Refusal(f"{self.path}, line {line}: {error.message}") from error
         except (jinja2.TemplateError, TypeError) as error:
             raise Refusal(f"{self.path}: {error}") from error
+
+    def _show(self, language: str, pool: str) -> str:
+        """In the very form in which a hand-in's questions are recognised."""
+        if pool not in self.questions:
+            raise Refusal(f"{self.path} shows {pool}, which editions.py does not draw.")
+        texts = {k: getattr(entry, language) for k, entry in self.questions[pool].items()}
+        lines = [f"- **{letter})** {text}" for letter, text in texts.items()]
+        return "\n".join(lines) if len(lines) > 1 else f"> {texts['a']}"
 
     def solution(self, item: str) -> str:
         """The lines that the hand-out leaves blank."""

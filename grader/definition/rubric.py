@@ -70,6 +70,9 @@ def days_begun(seconds: float) -> int:
 
 
 class Course(Struct, frozen=True, forbid_unknown_fields=True):
+    title: Text | str | int = ""
+    hand_in: Text | str = ""
+    editions: list[Any] = msgspec.field(default_factory=list)  # YAML reads 2027 as a number
     late: LateRule | None = None
     pass_mark: Amount | None = None
     grades: dict[Any, Amount] = msgspec.field(default_factory=dict)  # the least points for each
@@ -94,9 +97,10 @@ class Rubric(Struct, frozen=True, forbid_unknown_fields=True):
 def read_rubric(file: Document, checks: Mapping[str, Collection[str]]) -> Rubric:
     """`checks` has the names of the checks that exist, for each item."""
     try:
-        data = YAML(typ="safe", pure=True).load(decode(file.data))
+        data = _yaml().load(decode(file.data))
         rubric = _convert(data, Rubric, "")
-        _compare([item.id for item in rubric.items], checks, "items", "item")
+        ids = [item.id for item in rubric.items]
+        _compare(ids, checks, "items", "item", may_lack=True)
         for item in rubric.items:
             if item.checks and not checks[item.id]:
                 raise ValueError(
@@ -110,6 +114,11 @@ def read_rubric(file: Document, checks: Mapping[str, Collection[str]]) -> Rubric
                 raise ValueError(f"item {item.id}: all weights are 0")
         if not rubric.maximum:
             raise ValueError("items: all points are 0")
+        editions = [str(name) for name in rubric.course.editions]
+        if odd := [name for name in editions if not re.fullmatch(r"\w([\w.-]{0,58}\w)?", name)]:
+            raise ValueError(f"course.editions: write {odd[0]!r} with letters, digits and - only")
+        if len({name.casefold() for name in editions}) < len(editions):
+            raise ValueError("course.editions: a name stands twice")
         least = list(rubric.course.grades.values())
         if len(set(least)) < len(least):
             raise ValueError("course.grades: two grades need the same points")
@@ -118,6 +127,13 @@ def read_rubric(file: Document, checks: Mapping[str, Collection[str]]) -> Rubric
     except (YAMLError, ValueError, RecursionError) as error:
         raise Refusal(f"The rubric {file.name} cannot be used: {error}") from error
     return rubric
+
+
+def _yaml() -> YAML:
+    """Leaves a date as it was typed, since it can only be meant as text."""
+    yaml = YAML(typ="safe", pure=True)
+    yaml.constructor.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
+    return yaml
 
 
 def _convert(data: Any, form: type[T], place: str) -> T:
@@ -132,12 +148,14 @@ def _convert(data: Any, form: type[T], place: str) -> T:
         raise ValueError(f"{place}{error}{hint}") from error
 
 
-def _compare(named: list[str], existing: Collection[str], place: str, kind: str) -> None:
+def _compare(
+    named: list[str], existing: Collection[str], place: str, kind: str, may_lack: bool = False
+) -> None:
     for name in named:
         if name not in existing:
             raise ValueError(f"{place}: unknown {kind} {name!r}; there are {', '.join(existing)}")
         if named.count(name) > 1:
             raise ValueError(f"{place}: the {kind} {name} stands twice")
     for name in existing:
-        if name not in named:
+        if name not in named and not may_lack:
             raise ValueError(f"{place}: the {kind} {name} is left out")

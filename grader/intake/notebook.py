@@ -4,14 +4,14 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from typing import Any
-from zlib import crc32
 
 import msgspec
 
 from grader.common.decoding import decode
 from grader.common.errors import Cause, Unreadable
 from grader.common.words import LANGUAGES
-from grader.definition.cells import HELPERS_BEGIN, HIDDEN, METADATA_KEY
+from grader.definition.cells import GUARD, HELPERS_BEGIN, HIDDEN, METADATA_KEY
+from grader.definition.editions import text_traces
 from grader.definition.lab import Lab
 from grader.intake.ticks import ticked_items
 from grader.records.hand_ins import Notebook
@@ -24,7 +24,7 @@ _WRITTEN = 50_000  # characters of an answer that a person marks
 _HELPER_STATEMENTS = [
     ("from types import ModuleType", ""),
     ('lab = ModuleType("lab")', ""),
-    ("exec(compile(r'''", "vars(lab))\n"),
+    ("exec(compile(", "dont_inherit=True), vars(lab))\n"),
     ("lab.connect(globals(), r'''", "}''')"),
 ]
 _RUN = re.compile(r"^%run\b.*?([\w-]+\.i?py)\b.*$", re.MULTILINE)
@@ -42,6 +42,8 @@ class _Stamp(msgspec.Struct):
     format: Any = None
     language: Any = None
     lab: Any = "smoothing"  # hand-outs of 0.1.0 do not name their lab
+    edition: Any = ""
+    code: Any = ""
 
 
 class _Metadata(msgspec.Struct):
@@ -83,13 +85,10 @@ def read_notebook(
         text for cell, text in cells if cell.cell_type != "code" and text.strip() not in shipped
     ]
     ticks = {item for cell, source in cells for item in ticked_items(source, cell.outputs, lab)}
-    traces = [
-        f"{key}={value}"[:80] for key, value in msgspec.structs.asdict(stamp).items() if is_stamped
-    ]
-    traces += sorted(
-        {f"{crc32(text.strip().encode()):08x}" for cell, text in cells if cell.cell_type != "code"}
-    )
-    written = _written(cells, lab, shipped) if lab.questions else {}
+    traces = text_traces("\n".join(text for cell, text in cells if cell.cell_type != "code"))
+    if is_stamped:
+        traces.append(" ".join(f"edition {stamp.edition} {stamp.code}".split()[:3])[:99])
+    written = _written(cells, lab, shipped) if lab.manual_prompts else {}
     return Notebook(
         code,
         "\n".join(prose)[: CODE_MB << 20],
@@ -108,16 +107,22 @@ def _written(cells: list[tuple[_Cell, str]], lab: Lab, shipped: set[str]) -> dic
     parts: dict[str, list[str]] = {}
     item = None
     for cell, source in cells:
-        item = cell.id if cell.id in list(lab.questions.values()) else item
+        item = cell.id if cell.id in list(lab.manual_prompts.values()) else item
         if source.strip() not in shipped:
             parts.setdefault(item or "", []).append(source)
-        elif "✏️" not in source or source.strip() in lab.questions:  # a blank answer cell has one
-            item = lab.questions.get(source.strip())
+        elif (
+            "✏️" not in source or source.strip() in lab.manual_prompts
+        ):  # a blank answer cell has one
+            item = lab.manual_prompts.get(source.strip())
     return {item: "\n\n".join(own)[:_WRITTEN] for item, own in parts.items() if item}
 
 
 def without_display(code: list[str], lab: Lab) -> list[str]:
-    own = (_without_helpers(source) for source in code if source.strip() not in lab.display_cells)
+    def is_display(source: str) -> bool:
+        call, _, rest = source.strip().partition(GUARD)
+        return call in lab.display_cells and not rest.partition(HIDDEN)[0].strip().count("\n")
+
+    own = (_without_helpers(source) for source in code if not is_display(source))
     return [source for source in own if source.strip()]
 
 

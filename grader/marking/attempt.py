@@ -7,6 +7,7 @@ from typing import Any
 import pytest
 
 from grader.definition.checks import Check, Failed, Trial
+from grader.definition.editions import Questions
 from grader.definition.lab import Item
 from grader.runner.kernel import Kernel, Reply, Scope
 from grader.runner.wire import Call, Fault, FaultKind, Loaded, Returned
@@ -28,6 +29,12 @@ class Proxy:
         self.exchanges: Exchanges = {}
         self.asked: list[Call] = []  # by the trial under way
         self.never_returns: Fault | None = None
+        self.has_seen_questions = False  # then a check's outcome depends on more than the replies
+
+    @property
+    def questions(self) -> Questions:
+        self.has_seen_questions = True
+        return self.kernel.program.questions
 
     def __getattr__(self, name: str) -> Any:
         program, loaded = self.kernel.program, self.loaded
@@ -159,6 +166,7 @@ def _remember(trial: Trial, student: Proxy) -> None:
     replies = [student.reply(call) for call in student.asked]
     keys = tuple(reply.key for reply in replies if isinstance(reply, Returned))
     is_usual = [call.key for call in trial.usual] == [call.key for call in student.asked]
+    is_usual &= not student.has_seen_questions
     if is_usual and len(keys) == len(replies) and len(trial.passed) < _REMEMBERED:
         trial.passed.add(keys)
 

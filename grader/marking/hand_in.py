@@ -33,6 +33,7 @@ def mark_hand_in(marker: Marker, hand_in: HandIn) -> Marks:
         is_beside = PurePosixPath(other.file).parent == PurePosixPath(notebook.file).parent
         return is_alike and is_beside and (other.is_blank or other.code == notebook.code)
 
+    edition, _ = marker.edition(notebook)
     others = [other for other in hand_in.notebooks if other is not notebook]
     spare = [other.file for other in others if is_spare(other)]
     if len(spare) < len(others):
@@ -51,6 +52,8 @@ def mark_hand_in(marker: Marker, hand_in: HandIn) -> Marks:
         language=notebook.language,
         files=hand_in.files,
         graded_file=notebook.file,
+        edition=edition.name,
+        draw=edition.draw,
         items=items,
     )
 

@@ -18,7 +18,11 @@ from grader.runner.limits import Budget
 
 
 def score(
-    item_id: str, points: float, lab: str | None = None, rubric: str = "rubric.yaml"
+    item_id: str,
+    points: float,
+    lab: str | None = None,
+    rubric: str = "rubric.yaml",
+    edition: str = "",
 ) -> float:
     """Mark the cells that this kernel has run so far.
 
@@ -29,7 +33,8 @@ def score(
         raise RuntimeError("score works only in a notebook's kernel.")
     loaded = _load(lab, rubric)
     history = [cell for cell in shell.history_manager.input_hist_raw if __name__ not in cell]
-    notebook, limits = Notebook(without_display(history, loaded)), loaded.rubric.limits
+    notebook = Notebook(without_display(history, loaded), traces=[f"edition {edition}"])
+    limits = loaded.rubric.limits
     item = next(item for item in loaded.items if item.id == item_id)
     with (
         tempfile.TemporaryDirectory() as scratch,
@@ -37,7 +42,9 @@ def score(
             make_launcher(Sandbox.IF_POSSIBLE, Path(scratch), limits, [loaded.folder])
         ) as launcher,
     ):
-        [marks], _ = Marker(loaded, launcher).mark(notebook, [item], Budget(limits))
+        # Those that it builds on come too, as it matters to a near miss whether they are right.
+        items = [item, *(each for each in loaded.items if each.id in item.about.builds_on)]
+        [marks, *_], _ = Marker(loaded, launcher).mark(notebook, items, Budget(limits))
     near_miss = loaded.rubric.near_miss if lab else 0  # a course without a lab has no such rule
     # nbgrader gives full marks for any last value that is not a plain float.
     return float(replace(item.rubric, points=points).earned(marks, near_miss))

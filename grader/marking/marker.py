@@ -6,6 +6,7 @@ from contextlib import closing
 
 from msgspec.structs import replace
 
+from grader.definition.editions import Edition
 from grader.definition.lab import Item, Lab
 from grader.marking.attempt import Attempt, Proxy
 from grader.marking.diagnosis import Diagnoser, Diagnosis
@@ -31,10 +32,19 @@ class Marker:
         self.lab = lab
         self.launcher = launcher
         self._diagnoser = Diagnoser(lab)
+        self._editions: dict[tuple[str, ...], tuple[Edition, bool]] = {}
         self._lent_replies: dict[bytes, Returned] = {}
         for check in [check for item in lab.items if item.is_code for check in item.checks]:
             for trial in check.public + check.graded:
                 trial.usual[:] = trial.calls(lab.master.reference)
+
+    def edition(self, notebook: Notebook) -> tuple[Edition, bool]:
+        """The one to mark it by, and whether it is known to be the notebook's."""
+        editions, usual = self.lab.editions, self.lab.course_editions
+        if (traces := tuple(notebook.traces)) not in self._editions:
+            found = editions.recognise(traces, usual) if editions.pools else self.lab.edition
+            self._editions[traces] = found or editions.named(usual[0]), bool(found)
+        return self._editions[traces]
 
     def count_answers(self, notebook: Notebook, budget: Budget) -> int:
         with closing(Kernel(self.launcher, self._program(notebook, budget))) as kernel:
@@ -66,6 +76,14 @@ class Marker:
                     mistake = cause.mistake.id if cause.mistake else None
                     marks[n] = replace(marks[n], mistake=mistake, slips=slips)
         reasons = list(reasons_to_review(best, marks, loaded, program, notebook))
+        edition, is_known = self.edition(notebook)
+        if not is_known and loaded.answers.keys() & self.lab.values.keys():
+            reasons.append(
+                "Which questions the notebook showed cannot be told, or its traces disagree. It was "
+                f"scored by the edition {edition.name}."
+            )
+        elif self.lab.rubric.course.editions and edition.name not in self.lab.course_editions:
+            reasons.append(f"The notebook is the edition {edition.name}, and not this course's.")
         found = {each.id: each for each in marks}
         for item in [item for item in items if item.is_manual]:
             answer = notebook.written.get(item.id, "")
@@ -76,7 +94,8 @@ class Marker:
         given = self.lab.master.given[notebook.language]
         # The given cell runs first in any case, so it need not run twice in a row.
         own = notebook.code[1:] if notebook.code[:1] == [given] else notebook.code
-        return Program([given, *own], self.lab.functions, self.lab.values, budget)
+        questions = self.lab.editions.questions(self.edition(notebook)[0].draw)
+        return Program([given, *own], self.lab.functions, self.lab.values, budget, questions)
 
     def _diagnose(self, attempt: Attempt, kernel: Kernel) -> Diagnosis:
         if not attempt.failures or not attempt.item.is_code:

@@ -28,8 +28,7 @@ class Notebook(Struct, frozen=True, omit_defaults=True):
     prose: str = ""  # text cells that the lab did not ship
     language: str = LANGUAGES[0]
     ticks: list[str] = field(default_factory=list)  # items whose stored self-check shows ✓
-    # What tells its edition: the stamp in its metadata, and a checksum of each text cell.
-    traces: list[str] = field(default_factory=list)
+    traces: list[str] = field(default_factory=list)  # of its edition
     written: dict[str, str] = field(default_factory=dict)  # answers that a person marks
     has_hidden_tests: bool = False  # as the instructor's own notebook does
     is_blank: bool = False  # it has no answer, as far as can be told without running it

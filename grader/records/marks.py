@@ -79,6 +79,8 @@ class Marks(Struct, frozen=True, kw_only=True):
     language: str | None = None
     files: list[str] = field(default_factory=list)
     graded_file: str = ""
+    edition: str = ""
+    draw: dict[str, list[str]] = field(default_factory=dict)  # the questions that it was marked by
     items: list[ItemMarks] = field(default_factory=list)
 
     @property

@@ -22,6 +22,7 @@ class ItemResult(ItemMarks, frozen=True):
     automatic: float | None = None
     override: str | None = None  # the tutor's comment
     for_slips: float = 0  # the part of `automatic` that a near miss earned
+    key: str = ""  # with --show-keys: the solution in this student's edition
     is_pending: bool = False  # a person has yet to mark it
 
 
@@ -35,6 +36,7 @@ class Result(Struct, frozen=True, kw_only=True):
     language: str | None = None
     files: list[str] = field(default_factory=list)
     graded_file: str = ""
+    edition: str = ""
     page: str = ""
     items: list[ItemResult] = field(default_factory=list)
     reasons: list[str] = field(default_factory=list)  # those of the notes that still need a person

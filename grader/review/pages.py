@@ -91,6 +91,7 @@ class Pages:
 
     def item(self, item_id: str, **details: Any) -> str:
         groups, index = self.groups(item_id), self._index(item_id)
+        lab = self.grades.lab
         start = max(0, request.args.get("start", 0, int))
         return self.render(
             "item.html",
@@ -99,6 +100,7 @@ class Pages:
                 (each, seen(self.grades, [result.student for result in each.results]))
                 for each in groups[start : start + _GROUPS_A_PAGE]
             ],
+            lab=lab.in_edition(lab.editions.named(lab.course_editions[0])),
             count=len(groups),
             starts=range(0, len(groups), _GROUPS_A_PAGE),
             start=start,

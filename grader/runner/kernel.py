@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from grader.runner import wire
 from grader.runner.launch import Child, Launcher
@@ -26,6 +26,7 @@ class Program:
     functions: list[str]
     values: Mapping[str, Form]
     budget: Budget
+    questions: Mapping[str, Any] = field(default_factory=dict)  # that it shows, for the checks
     fatal: list[Fault] = field(default_factory=list)  # statements that ended a process
     definitions_only: bool = False  # other statements were left out to save time
     hit_wall_limit: bool = False

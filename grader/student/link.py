@@ -1,11 +1,15 @@
 """The helpers' link to the notebook: its names, its language, and safe calls into it."""
 
-import ctypes
+import ast
+import io
 import json
 import linecache
-import threading
+import sys
+import time
 import warnings
+from contextlib import redirect_stdout
 from copy import deepcopy
+from types import FrameType
 from typing import Any
 
 TIME_LIMIT = 5.0
@@ -15,8 +19,16 @@ DEPRECATIONS: list[dict[str, str]] = []  # lines that newer versions of a librar
 
 
 def connect(names: dict[str, Any], data: str) -> None:
+    """Also defines all that the set-up and the blank answers would, unless it is there."""
     NAMES["all"] = names
     DATA.update(json.loads(data))
+    given: dict[str, Any] = {}
+    with redirect_stdout(io.StringIO()):
+        exec(DATA["given"], given)
+    for item in DATA["items"].values():
+        given |= {name: ast.literal_eval(blank) for name, blank in item.get("blank", {}).items()}
+    names.update({name: value for name, value in given.items() if name not in names})
+    print(word("check", "ready"))
 
 
 def lookup(name: str) -> Any:
@@ -38,19 +50,24 @@ class TimeIsUp(BaseException):
 def call(function: str, /, *args: Any) -> Any:
     """Call a function of the notebook quietly, on copies, and give up on an endless loop."""
     target, args = lookup(function), deepcopy(args)
-    # Unlike a signal, this works on every system and in every thread.
-    interrupt = ctypes.c_ulong(threading.get_ident()), ctypes.py_object(TimeIsUp)
-    alarm = threading.Timer(TIME_LIMIT, ctypes.pythonapi.PyThreadState_SetAsyncExc, interrupt)
-    alarm.start()
+    deadline, debugger = time.monotonic() + TIME_LIMIT, sys.gettrace()
+
+    # Tracing needs neither signals nor threads, which a browser lacks.
+    def watch(frame: FrameType, event: str, argument: Any) -> Any:
+        if time.monotonic() > deadline:
+            raise TimeIsUp
+        return None if "-packages" in frame.f_code.co_filename else watch
+
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("ignore")
             warnings.simplefilter("default", DeprecationWarning)
-            result = deepcopy(target(*args))  # the function may use the same array again
+            sys.settrace(watch)
+            result = target(*args)
     finally:
-        alarm.cancel()
+        sys.settrace(debugger)
     for each in caught:
         if "-packages" not in each.filename:
             line = linecache.getline(each.filename, each.lineno).strip() or function
             DEPRECATIONS.append({"line": line, "warning": " ".join(str(each.message).split())})
-    return result
+    return deepcopy(result)  # the function may use the same array again

@@ -1,22 +1,32 @@
 """Self-checks on practice numbers. They know results, but no solution and no key."""
 
 import io
+import textwrap
 import traceback
 from contextlib import redirect_stdout
 from typing import Any
 
 import numpy as np
 
-from grader.student.compare import RAISES, compare, explain
+from grader.student.compare import RAISES, as_call, compare, explain
 from grader.student.forms import Form
 from grader.student.link import DATA, DEPRECATIONS, TIME_LIMIT, TimeIsUp, call, lookup, word
 from grader.student.other_forms import recognise
 
 OPEN, RIGHT, WRONG, BY_HAND = "○", "✓", "✗", "✎"
+_WIDTH, _PRINTED = 88, 25
 
 
 def check(item: str) -> None:
-    print(*verdict(item))
+    mark, sentence, *details = verdict(item)
+    say(f"{mark} {sentence}")
+    if details:
+        print(textwrap.indent("\n".join(details), "  "))
+
+
+def say(text: str) -> None:
+    """Jupyter would break a long line in mid-word."""
+    print(textwrap.fill(text, _WIDTH, subsequent_indent="  ", break_on_hyphens=False))
 
 
 def check_all() -> None:
@@ -28,10 +38,11 @@ def check_all() -> None:
         print(mark, f"{number}. {DATA['items'][item]['title']}:", word("check", state))
     left = [str(number) for number, mark in enumerate(marks.values(), 1) if mark in (OPEN, WRONG)]
     print()
-    print(word("check", "left", items=", ".join(left)) if left else word("check", "all_done"))
+    say(word("check", "left", items=", ".join(left)) if left else word("check", "all_done"))
 
 
-def verdict(item: str) -> tuple[str, str]:
+def verdict(item: str) -> tuple[str, ...]:
+    """A mark, a sentence, and any lines that help to debug."""
     practice = DATA["items"][item]
     if "by_hand" in practice:
         return BY_HAND, word("check", "by_hand")
@@ -43,11 +54,7 @@ def verdict(item: str) -> tuple[str, str]:
         return WRONG, word("check", "overwritten", name=item)
     if not practice["cases"]:
         return OPEN, word("check", "no_practice", name=item)
-    try:
-        with redirect_stdout(io.StringIO()):
-            return _function_verdict(item, practice)
-    except TimeIsUp:
-        return WRONG, word("check", "endless", name=item, seconds=f"{TIME_LIMIT:g}")
+    return _function_verdict(item, practice)
 
 
 def _form_verdict(practice: dict[str, Any]) -> tuple[str, str]:
@@ -59,31 +66,58 @@ def _form_verdict(practice: dict[str, Any]) -> tuple[str, str]:
     return RIGHT, word("check", "form_only")
 
 
-def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, str]:
-    results, errors = [], {}
+def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, ...]:
+    results, errors, printed = [], {}, []
+    cases = [list(map(_argument, case["args"])) for case in practice["cases"]]
     DEPRECATIONS.clear()
-    for index, case in enumerate(practice["cases"]):
+    for index, args in enumerate(cases):
+        printed.append(io.StringIO())
         try:
-            args = [
-                np.array(arg["array"])[()] if "array" in arg else arg["plain"]
-                for arg in case["args"]
-            ]
-            results.append(call(item, *args))
+            with redirect_stdout(printed[-1]):
+                results.append(call(item, *args))
+        except TimeIsUp:
+            endless = word("check", "endless", name=item, seconds=f"{TIME_LIMIT:g}")
+            return WRONG, endless, *_details(item, args, printed[-1])
         except (Exception, SystemExit) as error:
             results.append(RAISES)
             errors[index] = error
     rights = [_result(case["right"]) for case in practice["cases"]]
-    mismatches = list(map(compare, results, rights))
-    if not any(mismatches):
+    wrong = [n for n, mismatch in enumerate(map(compare, results, rights)) if mismatch]
+    if not wrong:
         notes = [word("check", "deprecated", **each) for each in DEPRECATIONS[:1]]
         return RIGHT, " ".join([word("check", "right", name=item), *notes])
     if isinstance(errors.get(0), NotImplementedError) and _frame(errors[0]).name == item:
-        return OPEN, word("check", "not_started", name=item)
+        code = getattr(lookup(item), "__code__", None)
+        if not code or (len(code.co_names), code.co_nlocals) == (1, code.co_argcount):
+            return OPEN, word("check", "not_started", name=item)
+        return WRONG, word("check", "leftover")
+    sentence = _complaint(item, results, rights, errors)
+    return WRONG, sentence, *_details(item, cases[wrong[0]], printed[wrong[0]])
 
+
+def _argument(stored: dict[str, Any]) -> Any:
+    return np.array(stored["array"])[()] if "array" in stored else stored["plain"]
+
+
+def _details(item: str, args: list[Any], printed: io.StringIO) -> list[str]:
+    """The failing call, and what the student's own `print` said during it."""
+    details = ["", word("check", "try"), as_call(item, DATA["items"][item]["parameters"], args)]
+    if lines := printed.getvalue()[:5000].splitlines():
+        details += [
+            "",
+            word("check", "printed"),
+            *lines[:_PRINTED],
+            *["…"] * bool(lines[_PRINTED:]),
+        ]
+    return details
+
+
+def _complaint(item: str, results: list[Any], rights: list[Any], errors: dict[int, Any]) -> str:
+    practice, mismatches = DATA["items"][item], map(compare, results, rights)
     called = getattr(getattr(lookup(item), "__code__", None), "co_names", ())
     for earlier in practice["builds_on"]:
         if earlier in called and verdict(earlier)[0] != RIGHT:
-            return WRONG, word("check", "earlier", name=item, earlier=earlier)
+            return word("check", "earlier", name=item, earlier=earlier)
     says, predicted = [[each[n] for each in practice["mistakes"]] for n in (0, 1)]
     mistaken = [list(map(_result, each)) for each in predicted]
     count, forms = practice["ordinary"], practice["other_forms"]
@@ -93,7 +127,7 @@ def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, str]:
     if finding:
         told = [] if finding.mistake is None else [says[finding.mistake]]
         told += [word("other_form", name) for name in finding.forms]
-        return WRONG, word("check", "slip", slip=" ".join(told))
+        return word("check", "slip", slip=" ".join(told))
 
     index, mismatch = next((n, mismatch) for n, mismatch in enumerate(mismatches) if mismatch)
     if index in errors:
@@ -108,7 +142,7 @@ def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, str]:
         elif mismatch.kind == "values":
             what += " " + word("check", "got", yours=mismatch.got, right=mismatch.want)
     first, about = practice["cases"][0]["about"], practice["cases"][index]["about"]
-    return WRONG, word(
+    return word(
         "check",
         "off" if about.startswith(first) else "only_first",
         first=first,

@@ -10,6 +10,7 @@ ABOUT = About(
         "how the table is filled from the last day: beta describes only the days that follow.",
     ),
     builds_on=["backward_step"],
+    needs=["backward_step"],
     row=models.DAY,
     other_forms=[
         "transposed",

@@ -14,6 +14,7 @@ ABOUT = About(
         "which data filtering uses, which smoothing uses, and what the revision measures.",
     ),
     builds_on=["smoothed_stormy", "sum_check"],
+    needs=["backward", "smoothed_stormy"],
     parts=["filtered", "smoothed", "day"],
     row=models.DAY,
     other_forms=["order", "all_columns", *models.FORMS_OF_A_CURVE],

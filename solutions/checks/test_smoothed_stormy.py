@@ -12,6 +12,7 @@ ABOUT = About(
         "how alpha and beta together give a distribution over the states for each day.",
     ),
     builds_on=["sum_check"],
+    needs=["backward"],
     row=models.DAY,
     other_forms=["all_columns", *models.FORMS_OF_A_CURVE],
 )

@@ -1,22 +1,18 @@
 """Four statements, two of them true. Guessing gets two right, so points begin at three."""
 
 from grader.checks import About, Student, Text, forms, require
-from solutions.checks.models import LAB
 
-KEY = LAB.smoothing_adds
-FORM = forms.TrueFalse("".join(KEY))
+FORM = forms.TrueFalse("abcd")
 ABOUT = About(
     revisit=Text(
-        "welche Tage in die gefilterte Wahrscheinlichkeit eingehen und welche in die geglättete.",
-        "which days enter the filtered probability, and which the smoothed one.",
+        "welche Tage in Alpha eingehen und welche in Beta; dann rechne die Aussagen nach.",
+        "which days enter alpha and which beta; then try the statements out.",
     ),
     explanation=Text(
-        "Neue Tage ändern Beta, aber nicht Alpha, und am letzten Tag ist Beta 1. Mehr Daten können "
-        "ein Urteil auch unsicherer machen (0,82 wird zu 0,43). Und auch der geglättete Wert von "
-        "gestern enthält die Tage danach.",
-        "New days change beta but not alpha, and on the last day beta is 1. More data can also "
-        "make a verdict less sure (0.82 becomes 0.43). And yesterday's smoothed value, too, holds "
-        "the days after it.",
+        "Alpha kennt die Tage bis heute. Beta kennt die Tage danach, und zwar nur über die "
+        "Übergänge; für die Glättung zählt allein das Verhältnis seiner Werte.",
+        "Alpha knows the days up to today. Beta knows the days after, and only through the "
+        "transitions; for smoothing, only the ratio of its values counts.",
     ),
     shows_checks=True,
     forms={"smoothing_adds": FORM},
@@ -24,9 +20,9 @@ ABOUT = About(
 
 
 def try_on(student: Student, slips: int) -> None:
-    answer = FORM.read(student.smoothing_adds)
-    wrong = [key for key in KEY if answer[key] != KEY[key]]
-    chosen = [f"{key} called {answer[key]}" for key in wrong if answer[key] is not None]
+    answer, shown = FORM.read(student.smoothing_adds), student.questions["statements"]
+    wrong = [key for key in shown if answer[key] != shown[key].is_true]
+    chosen = [f"called {answer[k]}: {shown[k].en}" for k in wrong if answer[k] is not None]
     require(len(wrong) <= slips, chosen=chosen)
 
 

@@ -15,6 +15,7 @@ ABOUT = About(
         "why the sum is the same on every day, and how to compare tiny numbers relatively.",
     ),
     builds_on=["smoothed_stormy"],
+    needs=["backward"],
     parts=["totals", "consistent"],
     row=models.DAY,
     other_forms=["order", "column", "row_count", "factor", "logarithms"],

@@ -3,8 +3,7 @@
 from grader.checks import About, Student, Text, forms, require
 from solutions.checks.models import LAB
 
-KEY = LAB.terms
-FORM = forms.Matching(list(KEY), "abcdefg")
+FORM = forms.Matching(list(LAB.terms), "abcdefg")
 ABOUT = About(
     revisit=Text(
         "wovon jede Größe die Wahrscheinlichkeit ist und was dabei als gegeben gilt.",
@@ -21,8 +20,9 @@ ABOUT = About(
 
 
 def try_on(student: Student, term: str) -> None:
-    letter = FORM.read(student.terms)[term]
-    require(letter == KEY[term], chosen=[f"{term} matched with {letter}"] if letter else [])
+    chosen = student.questions["descriptions"].get(FORM.read(student.terms)[term])
+    require(chosen is not None)
+    require(chosen.term == term, chosen=[f"{term} matched with: {chosen.en}"])
 
 
 def test_alpha(student: Student) -> None:

@@ -10,10 +10,10 @@ ABOUT = About(
         "what the slider shows: how the verdict on a day changes afterwards.",
     ),
     explanation=Text(
-        "Weil Zustände andauern, sagen spätere Tage etwas über frühere. Das gilt in beide "
-        "Richtungen: Folgen auf eine große Bewegung kleine, war sie wohl nur ein Ausreißer. "
+        "Spätere Tage sagen über frühere genau so viel, wie die Übergänge weitertragen. Folgen in "
+        "unserem Modell auf eine große Bewegung kleine, war sie wohl nur ein Ausreißer. "
         "Für flip zählt jede solche Reihe.",
-        "Because states last, later days say something about earlier ones. That cuts both ways: "
+        "Later days say as much about earlier ones as the transitions carry over. In our model, "
         "if small moves follow a big one, it was probably an outlier. Any such series counts "
         "for flip.",
     ),
@@ -22,8 +22,8 @@ ABOUT = About(
     forms={"why_differ": REASON, "flip": FLIP},
 )
 NO_SUCH_DAY = Text(
-    "In deiner Reihe flip ist kein Tag zugleich gefiltert stürmisch und geglättet ruhig.",
-    "No day of your series flip is both stormy when filtered and calm when smoothed.",
+    "Deine Reihe flip kippt nicht wie verlangt von gefiltert stürmisch zu geglättet ruhig.",
+    "Your series flip does not turn from stormy when filtered to calm when smoothed as was asked.",
 )
 
 
@@ -33,15 +33,19 @@ def test_reason(student: Student) -> None:
     Der richtige Grund ist gewählt.
     """
     letter = REASON.read(student.why_differ)
-    require(letter == LAB.why_differ, chosen=[f"option {letter}"] if letter else [])
+    require(letter is not None)
+    chosen = student.questions["reasons"][letter]
+    require(chosen.is_true, chosen=[chosen.en])
 
 
 def test_flip(student: Student) -> None:
-    """flip has a day that filtering calls stormy and smoothing calls calm.
+    """In flip, the verdict turns as was asked.
 
-    flip hat einen Tag, der gefiltert stürmisch und geglättet ruhig ist.
+    In flip kippt das Urteil wie verlangt.
     """
     obs = FLIP.read(student.flip)
     require(obs is not None)
     case = Case(LAB.pi, LAB.A, LAB.B, obs)
-    require(any((case.filtered > 0.5) & (case.smoothed < 0.5)), NO_SUCH_DAY)
+    turns = enumerate((case.filtered > 0.5) & (case.smoothed < 0.5), 1)
+    wanted = student.questions["target"]["a"].days
+    require(any(has_turned and day in wanted for day, has_turned in turns), NO_SUCH_DAY)

@@ -1,17 +1,21 @@
 """What the pictures share: colours, axes, and the answers that they need."""
 
 import functools
+import importlib
 import io
 import os
 from collections.abc import Callable, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 
-from grader.student.link import DATA, TIME_LIMIT, TimeIsUp, call, decimal, lookup, word
-from grader.student.selfcheck import OPEN, RIGHT, verdict
+from grader.student.link import DATA, TIME_LIMIT, TimeIsUp, call, decimal, word
+from grader.student.selfcheck import OPEN, RIGHT, say, verdict
+
+plt: Any = None
+with suppress(ImportError):  # the self-checks work without it
+    plt = importlib.import_module("matplotlib.pyplot")
 
 # From the palette of Okabe and Ito. Curves differ in their line style too.
 BLUE, ORANGE, GREY, INK = "#0072B2", "#D55E00", "#8a8a8a", "#222222"
@@ -19,6 +23,10 @@ STATE_FILLS = ["#dcebf5", "#fbe3d2"]
 FILTERED: dict[str, Any] = {"color": BLUE, "linestyle": "--", "marker": "s"}
 SMOOTHED: dict[str, Any] = {"color": ORANGE, "linestyle": "-", "marker": "o"}
 STYLE: Any = {"axes.spines.top": False, "axes.spines.right": False, "legend.frameon": False}
+
+
+class CannotDraw(Exception):
+    """Its text says why, to the student."""
 
 
 def label(key: str, /, **details: Any) -> str:
@@ -33,9 +41,12 @@ def picture(*needs: str) -> Callable[[Callable[..., None]], Callable[..., None]]
         def guarded(*args: Any) -> None:
             if os.environ.get("NBGRADER_EXECUTION") == "autograde":
                 return  # nobody is watching
+            if plt is None:
+                say(label("needs_matplotlib"))
+                return
             marks = {name: verdict(name)[0] for name in needs}
             if missing := [name for name in needs if marks[name] == OPEN]:
-                print(OPEN, label("needs", names=", ".join(missing)))
+                say(OPEN + " " + label("needs", names=", ".join(missing)))
                 return
             wrong = ", ".join(name for name in needs if marks[name] != RIGHT)
             before = set(plt.get_fignums())
@@ -43,19 +54,19 @@ def picture(*needs: str) -> Callable[[Callable[..., None]], Callable[..., None]]
                 with plt.rc_context(STYLE):
                     draw(*args)
                     if wrong:
-                        print(label("not_right", names=wrong))
+                        say(label("not_right", names=wrong))
                     plt.show()
             except (Exception, SystemExit, TimeIsUp) as error:
                 for number in set(plt.get_fignums()) - before:
                     plt.close(number)
-                if wrong:
-                    print(OPEN, label("needs_right", names=wrong))
+                if isinstance(error, CannotDraw):
+                    say(str(error))
+                elif wrong:
+                    say(OPEN + " " + label("needs_right", names=wrong))
                 elif isinstance(error, TimeIsUp | RecursionError):
-                    print(OPEN, label("too_slow", seconds=f"{TIME_LIMIT:g}"))
-                elif lookup("forward") is None:
-                    print(OPEN, label("needs_given"))
+                    say(OPEN + " " + label("too_slow", seconds=f"{TIME_LIMIT:g}"))
                 else:
-                    print(OPEN, label("fails", error=f"{type(error).__name__}: {error}"))
+                    say(OPEN + " " + label("fails", error=f"{type(error).__name__}: {error}"))
 
         return guarded
 
@@ -88,6 +99,8 @@ def day_axis(axes: Any, obs: Sequence[int], known: int | None = None) -> None:
     days = range(1, len(obs) + 1)
     if len(obs) <= 16:
         axes.set_xticks(days, [f"{day}\n{moves[day - 1]}" for day in days])
+    else:
+        axes.locator_params("x", integer=True)
     axes.set(xlim=(0.5, len(obs) + 0.5), xlabel=label("day_and_move"))
 
 

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-import matplotlib.dates
 import numpy as np
 
-from grader.student.compare import compare
+from grader.student.compare import compare, explain
 from grader.student.link import DATA, decimal, lookup
-from grader.student.selfcheck import OPEN, RIGHT, WRONG
+from grader.student.selfcheck import OPEN, RIGHT, WRONG, say
 from solutions.helpers.drawing import (
     BLUE,
     GREY,
     INK,
     ORANGE,
+    CannotDraw,
     figure,
     label,
     model,
@@ -37,16 +37,26 @@ def market_curves(obs: Any) -> list[Any]:
     return [np.array(curve, float) for curve in own("filtered_vs_smoothed", *tables(obs))[:2]]
 
 
-def date_axis(axes: Any, dates: Any) -> None:
-    axes.xaxis.set_major_locator(matplotlib.dates.MonthLocator([1, 5, 9]))
+def checked_curves() -> list[Any]:
+    """An answer can pass its self-check and still fail on numbers as tiny as these."""
+    curves = market_curves(market()[3])
+    if not np.allclose([curve.mean() for curve in curves], DATA["market_means"], atol=1e-3):
+        say(label("wrong_on_market"))
+    return curves
+
+
+def date_axis(axes: Any, dates: Any, months: list[int]) -> None:
+    import matplotlib.dates
+
+    axes.xaxis.set_major_locator(matplotlib.dates.MonthLocator(months))
     axes.xaxis.set_major_formatter(matplotlib.dates.DateFormatter("%m/%Y"))
     axes.set(xlabel=label("date"), xlim=(np.datetime64(dates[0], "M"), dates[-1]))
 
 
 @picture("backward", "filtered_vs_smoothed")
 def show_storms() -> None:
-    dates, rates, _, obs = market()
-    curves = market_curves(obs)
+    dates, rates, _, _ = market()
+    curves = checked_curves()
     top, *panels = figure(9, 6, 3, sharex=True, height_ratios=[1.5, 1, 1])
     top.plot(dates, rates, color=INK, linewidth=1)
     shade = {"transform": top.get_xaxis_transform(), "step": "post", "alpha": 0.3, "linewidth": 0}
@@ -62,34 +72,33 @@ def show_storms() -> None:
         switches = np.count_nonzero(np.diff(curve > 0.5))
         axes.set_title(label("switches", name=label(name), count=switches), loc="left", fontsize=11)
         probability_axis(axes)
-    date_axis(panels[-1], dates)
+    date_axis(panels[-1], dates, months=[1, 5, 9])
 
 
 @picture("backward", "filtered_vs_smoothed")
 def show_trading() -> None:
     dates, _, moves, obs = market()
-    filtered, smoothed = market_curves(obs)
-    rules = [
-        ("peeking", smoothed <= 0.5, ORANGE, "-"),
-        ("honest", np.r_[True, filtered[:-1] <= 0.5], BLUE, "--"),
-    ]
-    *panels, wealth = figure(9, 6.4, 3, sharex=True)
-    for axes, (name, invested, colour, line) in zip(panels, rules, strict=True):
-        hit, dodged = invested & (obs == 1), ~invested & (obs == 1)
-        size = 100 * abs(moves)
-        axes.vlines(dates[hit], 0, size[hit], color=colour, label=label("suffered"))
-        axes.plot(dates[dodged], size[dodged], "x", color=GREY, markersize=4, label=label("dodged"))
-        counts = {"hits": hit.sum(), "days": invested.sum(), "share": 100 * obs[invested].mean()}
-        axes.set_title(label("hits", name=label(name), **counts), loc="left", fontsize=11)
-        axes.set(ylabel=label("move_percent"), ylim=(0, 5))
-        axes.legend(loc="upper left")
-        gain = 100 * (np.cumprod(1 + moves * invested) - 1)
-        result = label("gain", name=label(name), percent=decimal(gain[-1], "+.1f"))
-        wealth.plot(dates, gain, line, color=colour, linewidth=1.2, label=result)
-    wealth.set_ylabel(label("return"))
-    wealth.set_ylim(top=wealth.get_ylim()[1] + 10)
-    wealth.legend(loc="upper left", ncols=2)
-    date_axis(wealth, dates)
+    curves, size = checked_curves(), 100 * abs(moves)
+    panels = figure(10, 5.6, 2, 2, sharex=True, sharey=True)
+    methods = [("smoothed", curves[1], ORANGE), ("filtered", curves[0], BLUE)]
+    for row, (name, curve, colour) in zip(panels, methods, strict=True):
+        timings = {"same_day": curve <= 0.5, "day_before": np.r_[True, curve[:-1] <= 0.5]}
+        for axes, (timing, invested) in zip(row, timings.items(), strict=True):
+            hit, dodged = invested & (obs == 1), ~invested & (obs == 1)
+            axes.vlines(dates[hit], 0, size[hit], color=colour, label=label("invested"))
+            axes.plot(dates[dodged], size[dodged], "x", color=GREY, ms=4, label=label("aside"))
+            counts = {
+                "hits": hit.sum(),
+                "days": invested.sum(),
+                "share": 100 * obs[invested].mean(),
+            }
+            gain = decimal(100 * (np.prod(1 + moves * invested) - 1), "+.1f")
+            title = label(timing, name=label(name)) + "\n" + label("hits", gain=gain, **counts)
+            axes.set_title(title, loc="left", fontsize=10)
+            axes.legend(loc="upper left", fontsize=9)
+        row[0].set(ylabel=label("move_percent"), ylim=(0, 5))
+    for axes in panels[1]:
+        date_axis(axes, dates, months=[1, 7])
 
 
 def draw_underflow() -> tuple[Any, Any, Any]:
@@ -113,17 +122,25 @@ def show_underflow() -> None:
 
 @picture()
 def show_repair() -> None:
+    series = np.tile(market()[3], 3)
     try:
         if not callable(lookup("forward_scaled")):
             raise NotImplementedError
-        table, logs = map(np.array, own("forward_scaled", *model(), np.tile(market()[3], 3)))
+        result = own("forward_scaled", *model(), series)
     except NotImplementedError:
-        print(OPEN, label("needs", names="forward_scaled"))
-        return
+        raise CannotDraw(f"{OPEN} {label('needs', names='forward_scaled')}") from None
+    except Exception as error:
+        raise CannotDraw(f"{WRONG} {label('stops', error=repr(error))}") from None
+    is_pair = isinstance(result, tuple | list) and len(result) == 2
+    shapes = np.zeros((len(series), 2)), np.zeros(len(series))
+    for mismatch in [compare(result, shapes, part) for part in ((0, 1) if is_pair else [None])]:
+        if mismatch and mismatch.kind != "values":
+            raise CannotDraw(f"{WRONG} {explain(mismatch, ['table', 'log_totals'], DATA['words'])}")
+    table, logs = map(np.array, result)
     axes, obs, alpha = draw_underflow()
     axes.plot(range(1, len(obs) + 1), logs / np.log(10), "--", color=ORANGE, label="forward_scaled")
     axes.legend(loc="upper right")
     # Where the plain version still works, scaling must undo to it.
     agrees = not compare(table[:1000] * np.exp(logs[:1000, None]), alpha[:1000])
     is_right = agrees and np.allclose(list(map(sum, table)), 1) and np.isfinite(logs).all()
-    print(RIGHT if is_right else WRONG, label("repaired" if is_right else "not_repaired"))
+    say(f"{RIGHT} {label('repaired')}" if is_right else f"{WRONG} {label('not_repaired')}")

@@ -1,12 +1,12 @@
 """Pictures of the small examples."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from grader.student.forms import Symbols
 from grader.student.link import DATA, decimal
+from grader.student.selfcheck import OPEN
 from solutions.helpers.drawing import (
     BLUE,
     FILTERED,
@@ -14,6 +14,7 @@ from solutions.helpers.drawing import (
     INK,
     ORANGE,
     SMOOTHED,
+    CannotDraw,
     arrow,
     day_axis,
     figure,
@@ -28,6 +29,7 @@ from solutions.helpers.drawing import (
 )
 
 STATES = ("calm", "stormy")
+LONGEST_SERIES = 500
 
 
 @picture()
@@ -130,25 +132,23 @@ def show_sums() -> None:
 
 
 @picture("backward", "filtered_vs_smoothed")
-def show_revision(series: Sequence[int]) -> None:
-    obs = Symbols(["SMALL", "BIG"], longest=500).read(series)
-    if not obs:
-        print(label("needs_series"))
-        return
+def show_revision(*series: Any) -> None:
+    """Takes a list of observations, also without its brackets."""
+    given = series[0] if len(series) == 1 and np.ndim(series[0]) else series
+    if not (obs := Symbols(["SMALL", "BIG"], longest=LONGEST_SERIES).read(given)):
+        raise CannotDraw(f"{OPEN} {label('needs_series', longest=LONGEST_SERIES)}")
     filtered, smoothed, day = own("filtered_vs_smoothed", *tables(obs))
     days, axes = range(1, len(obs) + 1), figure(8, 3.6)
     axes.plot(days, filtered, label=label("filtered"), **FILTERED)
     axes.plot(days, smoothed, label=label("smoothed"), **SMOOTHED)
-    figures = {"textcoords": "offset points", "ha": "center", "size": 9, "color": INK}
-    for t in days if len(obs) <= 12 else ():
-        low, high = sorted([filtered[t - 1], smoothed[t - 1]])
-        axes.annotate(decimal(high), (t, high), (0, 8), **figures)
-        if decimal(low) != decimal(high):
-            axes.annotate(decimal(low), (t, low), (0, -15), **figures)
+    if len(obs) <= 12:  # in rows above the curves, where no line can cross them
+        for height, curve, style in [(1.22, filtered, FILTERED), (1.11, smoothed, SMOOTHED)]:
+            for t, value in zip(days, curve, strict=True):
+                axes.text(t, height, decimal(value), ha="center", size=9, color=style["color"])
     ends = filtered[int(day)], smoothed[int(day)]
     revision = label("revision", day=int(day) + 1, size=decimal(max(ends) - min(ends)))
     axes.plot([day + 1] * 2, ends, color=INK, linewidth=3, zorder=1, label=revision)
     day_axis(axes, obs)
     probability_axis(axes)
-    axes.set_ylim(-0.1, 1.1)
+    axes.set_ylim(-0.03, 1.32 if len(obs) <= 12 else 1.05)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=3)

@@ -1,27 +1,28 @@
 """The verdict on day 1 as the future is uncovered."""
 
 import base64
-import functools
 import io
 from typing import Any
-
-import matplotlib.pyplot as plt
 
 from grader.student.link import decimal
 from solutions.helpers.drawing import (
     BLUE,
     SMOOTHED,
-    STYLE,
     day_axis,
     figure,
     label,
     own,
     picture,
+    plt,
     probability_axis,
     tables,
 )
 
 SLIDER_SERIES = [0, 1, 1, 1, 1, 0, 1, 1]
+_SHOW_FRAME = (
+    "this.closest('div').querySelectorAll('img').forEach("
+    "(image, n) => image.style.display = n == this.value ? 'block' : 'none')"
+)
 
 
 def draw_hindsight(curves: list[Any], later: int) -> Any:
@@ -48,25 +49,22 @@ def draw_hindsight(curves: list[Any], later: int) -> Any:
 def show_slider() -> None:
     last = len(SLIDER_SERIES) - 1
     curves = [own("smoothed_stormy", *tables(SLIDER_SERIES[: n + 1])) for n in range(last + 1)]
-    try:
-        import ipywidgets
-        from IPython.display import display
-    except ImportError:
-        draw_hindsight(curves, last)
-        return
+    frames = [_png(draw_hindsight(curves, later)) for later in range(last + 1)]
+    images = "".join(
+        f'<img src="data:image/png;base64,{frame}" alt="{label("known_days", count=n + 1)}" '
+        f'width="850" style="display: {"none" if n else "block"}; max-width: 100%">'
+        for n, frame in enumerate(frames)
+    )
+    # Plain HTML needs no kernel, so the slider still works when the notebook is opened again.
+    slider = f'<input type="range" min="0" max="{last}" value="0" oninput="{_SHOW_FRAME}">'
+    page = f"<div><label>{label('later_days')} {slider}</label>{images}</div>"
+    from IPython.display import display
 
-    @functools.cache
-    def frame(later: int) -> bytes:
-        with plt.rc_context(STYLE), plt.ioff():
-            drawn, png = draw_hindsight(curves, later), io.BytesIO()
-            drawn.savefig(png, format="png", dpi=100)
-        plt.close(drawn)
-        return png.getvalue()
+    display({"text/html": page, "image/png": frames[-1]}, raw=True)
 
-    image = ipywidgets.Image(value=frame(0), layout={"width": "850px", "max_width": "100%"})
-    slider = ipywidgets.IntSlider(0, 0, last, description=label("later_days"))
-    slider.style.description_width = "initial"
-    slider.observe(lambda change: setattr(image, "value", frame(change["new"])), "value")
-    # A front end that cannot show widgets falls back on the still picture.
-    still = {"image/png": base64.b64encode(frame(last)).decode()}
-    display(ipywidgets.VBox([slider, image])._repr_mimebundle_() | still, raw=True)
+
+def _png(drawn: Any) -> str:
+    data = io.BytesIO()
+    drawn.savefig(data, format="png", dpi=100)
+    plt.close(drawn)
+    return base64.b64encode(data.getvalue()).decode()
