@@ -53,9 +53,10 @@ def main() -> None:
 @click.option("--uploaded", is_flag=True, help="Mark the last run's upload files as uploaded.")
 @click.option("--jobs", metavar="N", type=click.IntRange(1), help="Default: one for each core.")
 @click.option("--show-keys", is_flag=True, help="Put solutions and explanations in the feedback.")
+@click.option("--sandbox", type=click.Choice(["auto", "linux", "wasm"]), help="Default: auto.")
 @click.option("--no-sandbox", is_flag=True, help="Run student code with your own rights.")
 @_lab_option
-def grade(no_sandbox: bool, **options: Any) -> None:
+def grade(sandbox: str | None, no_sandbox: bool, **options: Any) -> None:
     """Add notebooks, folders, zips or a platform's download to the results.
 
     Without a PATH, bring the results up to date.
@@ -63,7 +64,10 @@ def grade(no_sandbox: bool, **options: Any) -> None:
     from grader import grading
     from grader.runner.launch import Sandbox
 
-    request = grading.Request(sandbox=Sandbox.OFF if no_sandbox else Sandbox.REQUIRED, **options)
+    if sandbox and no_sandbox:
+        raise Refusal("Give either --sandbox or --no-sandbox.")
+    chosen = Sandbox.OFF if no_sandbox else Sandbox(sandbox or Sandbox.AUTO)
+    request = grading.Request(sandbox=chosen, **options)
     sys.exit(0 if grading.grade(request) else 1)
 
 

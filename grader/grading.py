@@ -88,7 +88,7 @@ def _grade(request: Request, lab: Lab, earlier: Record, time: datetime) -> bool:
     lines = read_overrides(request.overrides, directory, lab.rubric, time)
     merged = merge(earlier.decisions, request.overrides, lines, lab.rubric)
 
-    conditions = Conditions(lab, is_confined=request.sandbox != Sandbox.OFF)
+    conditions = Conditions(lab, request.sandbox)
     due = conditions.due(entries, batch.given)
     click.echo(f"Found: {found.platform.name}. Submissions: {len(hand_ins)}. To run: {len(due)}.")
     record = replace(

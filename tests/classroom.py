@@ -54,14 +54,10 @@ SAVED_MARKS = json.loads(Path(__file__).with_name("saved_marks.json").read_bytes
 def can_confine():
     with tempfile.TemporaryDirectory() as scratch:
         try:
-            make_launcher(Sandbox.REQUIRED, Path(scratch), LAB.rubric.limits, []).close()
+            make_launcher(Sandbox.LINUX, Path(scratch), LAB.rubric.limits, []).close()
         except CannotConfine:
             return False
     return True
-
-
-def sandbox_flags():
-    return [] if can_confine() else ["--no-sandbox"]
 
 
 def code_cell(source):
@@ -191,7 +187,7 @@ def as_saved(result):
 
 
 def grade(*args, out, code=0, **options):
-    done = cli("grade", *args, "--out", out, *sandbox_flags(), **options)
+    done = cli("grade", *args, "--out", out, **options)
     assert done.returncode == code, done.stdout + done.stderr
     assert "Traceback" not in done.stderr
     return Run(out, done.stdout + done.stderr)

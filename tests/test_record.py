@@ -13,7 +13,6 @@ from classroom import (
     cli,
     grade,
     rubric_with,
-    sandbox_flags,
     snapshot,
     write,
 )
@@ -87,7 +86,7 @@ def test_any_order_loses_nothing(tmp_path, seed):
         args, following = step(rng, tmp_path, model, number)
         if number and rng.random() < 0.4:
             command = [sys.executable, "-c", DYING, str(nth := rng.choice([0, 1, 2, 3]))]
-            done = cli("grade", *args, "--out", out, *sandbox_flags(), command=command)
+            done = cli("grade", *args, "--out", out, command=command)
             assert done.returncode in (0, 9), done.stderr
             model = following if nth else model
         else:

@@ -20,7 +20,6 @@ from classroom import (
     grade,
     grade_files,
     replace_in,
-    sandbox_flags,
     snapshot,
     with_cells,
     write,
@@ -59,7 +58,6 @@ def test_stopping_leaves_results_whole_and_nothing_behind(tmp_path, stop, flags)
         "--out",
         tmp_path / "out",
         *flags,
-        *sandbox_flags(),
     ]
     env = os.environ | {"TMPDIR": str(tmp_path / "tmp")}
     process = subprocess.Popen(command, env=env, start_new_session=True, stderr=subprocess.PIPE)

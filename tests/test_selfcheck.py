@@ -206,7 +206,7 @@ MARKET_PHRASES = {
         "trifft auf {1}&nbsp;% der Tage zu",
         "geglättet {2} von {3} Tagen stürmisch",
         "gefilterte Urteil wechselt in den drei Jahren {4}-mal, das geglättete nur {5}-mal",
-        "an {16} investierten Tagen in {15} große Bewegungen ({17}&nbsp;%)",
+        "fallen {15} große Bewegungen auf {16} investierte Tage ({17}&nbsp;%)",
         "Gefiltert bleiben so {12} große Bewegungen übrig, geglättet {6}.",
         "auf {9} an {10} Tagen ({11}&nbsp;%)",
         "zwischen {18} und {19}&nbsp;%",

@@ -20,7 +20,6 @@ from classroom import (
     invented,
     replace_in,
     rubric_with,
-    sandbox_flags,
     snapshot,
     write,
     zipped,
@@ -210,7 +209,7 @@ def test_lab_is_remembered(tmp_path):
 
 def test_runs_at_the_same_time_take_turns(tmp_path, out):
     batches = [write(tmp_path / f"b{n}", {f"s{n}.ipynb": OTHER_MISTAKE}) for n in range(3)]
-    commands = [[*COMMAND, "grade", each, "--out", out, *sandbox_flags()] for each in batches]
+    commands = [[*COMMAND, "grade", each, "--out", out] for each in batches]
     running = [subprocess.Popen(command, stdout=subprocess.DEVNULL) for command in commands]
     assert [process.wait() for process in running] == [0, 0, 0]
     results = json.loads((out / "results.json").read_bytes())["results"]

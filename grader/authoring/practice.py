@@ -21,7 +21,7 @@ from grader.definition.checks import Check
 from grader.definition.lab import Item, Lab
 
 _STUDENT = Path(__file__).parents[1] / "student"
-_MODULES = ("compare", "other_forms", "forms", "link", "selfcheck")
+_MODULES = ("compare", "other_forms", "forms", "tracing", "link", "selfcheck")
 _SECTIONS = ("mismatch", "wanted", "form", "other_form", "check")
 
 

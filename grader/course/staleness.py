@@ -20,7 +20,7 @@ _ENGINE = Path(__file__).parents[1]
 class Conditions:
     """All that this run's marks depend on. Points and rules are no part of it."""
 
-    def __init__(self, lab: Lab, is_confined: bool) -> None:
+    def __init__(self, lab: Lab, sandbox: str) -> None:
         code = [*_ENGINE.rglob("*.py"), _ENGINE / "common/words.toml"]
         engine = [path.read_bytes() for path in sorted(code)]
         packages = sorted(path.name for path in Path(sysconfig.get_path("purelib")).glob("*-info"))
@@ -32,7 +32,7 @@ class Conditions:
         )
         self._digest = digest(engine, own, course, sys.version, np.__version__, packages)
         self._with_weights = digest(self._digest, [item.checks for item in lab.rubric.items])
-        self._is_confined = is_confined
+        self._sandbox = sandbox
 
     def due(
         self, entries: Mapping[str, Entry], given: Collection[tuple[str, str]]
@@ -49,7 +49,7 @@ class Conditions:
         def marked(entry: Entry, version: Version) -> Version:
             if not (new := marks.get(_key(entry, version))):
                 return version
-            version = replace(version, marks=new, was_confined=self._is_confined)
+            version = replace(version, marks=new, sandbox=self._sandbox)
             return replace(version, marked_by=self._stamp(version))
 
         return {
@@ -60,7 +60,7 @@ class Conditions:
         if not version.marks or version.marks.status == Status.ERROR:
             return True
         # --no-sandbox for one file is no reason to run everybody else's without it.
-        is_run_otherwise = is_given and version.was_confined != self._is_confined
+        is_run_otherwise = is_given and version.sandbox != self._sandbox
         return is_run_otherwise or version.marked_by != self._stamp(version)
 
     def _stamp(self, version: Version) -> str:

@@ -79,11 +79,11 @@ class Marker:
         edition, is_known = self.edition(notebook)
         if not is_known and loaded.answers.keys() & self.lab.values.keys():
             reasons.append(
-                "Which questions the notebook showed cannot be told, or its traces disagree. It was "
-                f"scored by the edition {edition.name}."
+                "Which questions the notebook showed cannot be told, or its traces disagree. "
+                f"It was scored by the edition {edition.name}."
             )
         elif self.lab.rubric.course.editions and edition.name not in self.lab.course_editions:
-            reasons.append(f"The notebook is the edition {edition.name}, and not this course's.")
+            reasons.append(f"The notebook is of the edition {edition.name}, not of this course.")
         found = {each.id: each for each in marks}
         for item in [item for item in items if item.is_manual]:
             answer = notebook.written.get(item.id, "")

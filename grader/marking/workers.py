@@ -12,19 +12,26 @@ from concurrent.futures import ProcessPoolExecutor, as_completed
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
+import click
 import psutil
 
+from grader.common.errors import CannotConfine
 from grader.definition.lab import BUNDLED, Lab
 from grader.marking.hand_in import mark_hand_in, our_error
 from grader.marking.marker import Marker
+from grader.marking.proof import prove
 from grader.records.hand_ins import HandIn
 from grader.records.marks import Marks
 from grader.runner.launch import Sandbox, kill_with_descendants, make_launcher
+from grader.runner.wasm.launcher import WasmLauncher
+from grader.runner.wasm.runtime import ensure_runtime
 
+_CONFINED = [Sandbox.LINUX] * psutil.LINUX + [Sandbox.WASM]
+_IN_TURN = {Sandbox.AUTO: _CONFINED, Sandbox.IF_POSSIBLE: [*_CONFINED, Sandbox.OFF]}
 _MOST_JOBS = 60  # Windows cannot wait on more processes
 _CORES = psutil.Process().cpu_affinity() if psutil.LINUX else range(os.cpu_count() or 1)
 
@@ -35,11 +42,14 @@ class _Setup:
     sandbox: Sandbox
     secrets: list[Path]
     scratch: str
+    runtime: Path | None = None  # for WebAssembly
 
     @cached_property
     def marker(self) -> Marker:
         """Made in the first task: the pool passes on no exception from a worker's start."""
         own, limits = Path(tempfile.mkdtemp(dir=self.scratch)), self.lab.rubric.limits
+        if self.runtime:
+            return Marker(self.lab, WasmLauncher(own, limits, self.runtime))
         return Marker(self.lab, make_launcher(self.sandbox, own, limits, self.secrets))
 
 
@@ -58,19 +68,35 @@ def mark_all(
         return
     jobs = min(jobs or len(_CORES), len(waiting), _MOST_JOBS)
     gc.freeze()  # forked workers then share the lab's memory instead of copying it
+    causes: list[str] = []
     with tempfile.TemporaryDirectory("", "smoothing-lab-", ignore_cleanup_errors=True) as scratch:
-        setup = _Setup(lab, sandbox, [BUNDLED, lab.folder, *secrets], scratch)
-        while waiting:
-            for student, marks in _run_pool(setup, dict(waiting), jobs):
-                del waiting[student]
-                yield student, marks
-            # If any are left, a worker died over one of the first few. Try each once more, alone.
-            for student in list(waiting)[:jobs]:
-                again = dict(_run_pool(setup, {student: waiting.pop(student)}, 1))
-                yield (
-                    student,
-                    again.get(student) or our_error(hand_ins[student], "a worker died twice."),
+        for kind in _IN_TURN.get(sandbox, [sandbox]):
+            if kind == Sandbox.OFF and causes:
+                click.echo("These are the lab's own notebooks, and run unconfined.", err=True)
+            try:
+                setup = _Setup(lab, kind, [BUNDLED, lab.folder, *secrets], scratch)
+                setup.runtime = (
+                    ensure_runtime(partial(prove, lab)) if kind == Sandbox.WASM else None
                 )
+                yield from _mark_with_retries(setup, waiting, jobs)
+                return
+            except CannotConfine as error:
+                causes.append(error.args[0])
+    raise CannotConfine("; ".join(causes))
+
+
+def _mark_with_retries(
+    setup: _Setup, waiting: dict[str, HandIn], jobs: int
+) -> Iterator[tuple[str, Marks]]:
+    while waiting:
+        for student, marks in _run_pool(setup, dict(waiting), jobs):
+            del waiting[student]
+            yield student, marks
+        # If any are left, a worker died over one of the first few. Try each once more, alone.
+        for student in list(waiting)[:jobs]:
+            hand_in = waiting.pop(student)
+            again = dict(_run_pool(setup, {student: hand_in}, 1))
+            yield student, again.get(student) or our_error(hand_in, "a worker died twice.")
 
 
 def _run_pool(setup: _Setup, batch: dict[str, HandIn], jobs: int) -> Iterator[tuple[str, Marks]]:

@@ -23,7 +23,7 @@ class Version(Struct, frozen=True, kw_only=True, omit_defaults=True):
     is_outdated: bool = False  # the platform has spoken of a later upload
     marks: Marks | None = None
     marked_by: str = ""  # a digest of all that the marks depend on, besides the hand-in
-    was_confined: bool = True
+    sandbox: str = "auto"  # as it was asked for
 
 
 class Entry(Sender, kw_only=True):

@@ -162,7 +162,7 @@ class Kernel:
                     case _:
                         return reply
         except wire.Garbled:
-            return self._end(watchdog.exceeded or FaultKind.CRASH)
+            return self._end(watchdog.exceeded or child.cause_of_death())
         finally:
             watchdog.step = None
 

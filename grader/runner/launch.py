@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum, auto
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,13 +17,15 @@ import psutil
 
 from grader.common.errors import CannotConfine
 from grader.runner.limits import Limits
-from grader.runner.wire import Channel
+from grader.runner.wire import Channel, FaultKind
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 
 
-class Sandbox(Enum):
-    REQUIRED = auto()
+class Sandbox(StrEnum):
+    AUTO = auto()  # Linux's where that works, and else the one in WebAssembly
+    LINUX = auto()
+    WASM = auto()
     IF_POSSIBLE = auto()  # for notebooks of our own
     OFF = auto()
 
@@ -34,6 +36,8 @@ class Child:
     channel: Channel
     end: Callable[[], None]
     startup_cpu: float = 0.0
+    startup_memory: int = 0  # bytes that are not the notebook's
+    cause_of_death: Callable[[], FaultKind] = lambda: FaultKind.CRASH
 
 
 class Launcher:
@@ -154,7 +158,7 @@ def make_launcher(sandbox: Sandbox, scratch: Path, limits: Limits, secrets: list
         try:
             return ConfinedLauncher(scratch, limits, [_PACKAGE, *secrets])
         except CannotConfine:
-            if sandbox == Sandbox.REQUIRED:
+            if sandbox != Sandbox.IF_POSSIBLE:
                 raise
     return Launcher(scratch)
 

@@ -62,7 +62,8 @@ class Watchdog(threading.Thread):
                 before, cpu = cpu, sum(process.cpu_times()[:2])
                 # Other systems report every live process as running.
                 is_asleep = process.status() == "sleeping" if psutil.LINUX else cpu == before
-                held = process.memory_info().rss / (limits.memory_mb << 20)
+                taken = process.memory_info().rss - self.child.startup_memory
+                held = taken / (limits.memory_mb << 20)
                 held = max(held, process.num_threads() / THREADS)
             except psutil.Error:
                 return

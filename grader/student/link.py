@@ -4,13 +4,13 @@ import ast
 import io
 import json
 import linecache
-import sys
 import time
 import warnings
 from contextlib import redirect_stdout
 from copy import deepcopy
-from types import FrameType
 from typing import Any
+
+from grader.student.tracing import traced
 
 TIME_LIMIT = 5.0
 NAMES: dict[str, Any] = {}  # holds the notebook's globals under "all"
@@ -50,22 +50,16 @@ class TimeIsUp(BaseException):
 def call(function: str, /, *args: Any) -> Any:
     """Call a function of the notebook quietly, on copies, and give up on an endless loop."""
     target, args = lookup(function), deepcopy(args)
-    deadline, debugger = time.monotonic() + TIME_LIMIT, sys.gettrace()
+    deadline = time.monotonic() + TIME_LIMIT
 
-    # Tracing needs neither signals nor threads, which a browser lacks.
-    def watch(frame: FrameType, event: str, argument: Any) -> Any:
+    def watch_the_time() -> None:
         if time.monotonic() > deadline:
             raise TimeIsUp
-        return None if "-packages" in frame.f_code.co_filename else watch
 
-    try:
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("ignore")
-            warnings.simplefilter("default", DeprecationWarning)
-            sys.settrace(watch)
-            result = target(*args)
-    finally:
-        sys.settrace(debugger)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("ignore")
+        warnings.simplefilter("default", DeprecationWarning)
+        result = traced(watch_the_time, target, *args)
     for each in caught:
         if "-packages" not in each.filename:
             line = linecache.getline(each.filename, each.lineno).strip() or function

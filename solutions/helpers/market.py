@@ -6,7 +6,7 @@ import numpy as np
 
 from grader.student.compare import compare, explain
 from grader.student.link import DATA, decimal, lookup
-from grader.student.selfcheck import OPEN, RIGHT, WRONG, say
+from grader.student.selfcheck import OPEN, RIGHT, WRONG, say, verdict
 from solutions.helpers.drawing import (
     BLUE,
     GREY,
@@ -23,6 +23,7 @@ from solutions.helpers.drawing import (
 )
 
 BIG_MOVE = 0.0075
+FOR_CURVES = ("backward", "filtered_vs_smoothed")
 
 
 def market() -> tuple[Any, Any, Any, Any]:
@@ -40,7 +41,8 @@ def market_curves(obs: Any) -> list[Any]:
 def checked_curves() -> list[Any]:
     """An answer can pass its self-check and still fail on numbers as tiny as these."""
     curves = market_curves(market()[3])
-    if not np.allclose([curve.mean() for curve in curves], DATA["market_means"], atol=1e-3):
+    agree = np.allclose([curve.mean() for curve in curves], DATA["market_means"], atol=1e-3)
+    if not agree and all(verdict(name)[0] == RIGHT for name in FOR_CURVES):
         say(label("wrong_on_market"))
     return curves
 
@@ -53,7 +55,7 @@ def date_axis(axes: Any, dates: Any, months: list[int]) -> None:
     axes.set(xlabel=label("date"), xlim=(np.datetime64(dates[0], "M"), dates[-1]))
 
 
-@picture("backward", "filtered_vs_smoothed")
+@picture(*FOR_CURVES)
 def show_storms() -> None:
     dates, rates, _, _ = market()
     curves = checked_curves()
@@ -75,7 +77,7 @@ def show_storms() -> None:
     date_axis(panels[-1], dates, months=[1, 5, 9])
 
 
-@picture("backward", "filtered_vs_smoothed")
+@picture(*FOR_CURVES)
 def show_trading() -> None:
     dates, _, moves, obs = market()
     curves, size = checked_curves(), 100 * abs(moves)

@@ -17,6 +17,7 @@ import termios
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy
 import pyseccomp as seccomp
 from py_landlock import AccessFs, Landlock
 
@@ -44,6 +45,8 @@ def confine_template(secrets: list[Path], memory_mb: int) -> seccomp.SyscallFilt
     """Confine this process to the working folder, and return the filter for its children."""
     _restrict_files(secrets)
     _allowed_calls().load()
+    for module in (os, numpy):  # on some file systems, Landlock denies what its rules allow
+        Path(module.__file__ or "").read_bytes()
     for limit, value in [
         (resource.RLIMIT_AS, (2 * memory_mb + 512) << 20),  # the watchdog enforces the real limit
         (resource.RLIMIT_FSIZE, FILE_BYTES),

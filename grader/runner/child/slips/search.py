@@ -5,8 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
-from itertools import chain, islice
-from types import FrameType
+from itertools import chain, count, islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +14,7 @@ from grader.runner.child.slips import expressions, names, statements, syntax
 from grader.runner.child.slips.code import Code, Edit, Trouble
 from grader.runner.wire import Mend, Place, Search, encode, plain
 from grader.student.compare import as_numbers, compare, same
+from grader.student.tracing import traced
 
 SINGLES, PAIRS = 1000, 1500  # candidates
 STEPS = 3000  # lines of the student's code, for one call
@@ -75,8 +75,8 @@ class Searcher:
             if not better:
                 break
             best = better
-            for count in range(len(start.edits) + 1, len(best.edits) + 1):
-                mends.append(self._mend(best.edits[:count], is_gain=count == len(best.edits)))
+            for n in range(len(start.edits) + 1, len(best.edits) + 1):
+                mends.append(self._mend(best.edits[:n], is_gain=n == len(best.edits)))
         return mends
 
     def _improve(self, start: Candidate, most: int) -> Candidate | None:
@@ -227,19 +227,10 @@ def lookalike(name: str, taken: list[str], cells: list[str]) -> str | None:
 
 
 def _bounded(function: Callable[..., Any], *args: Any) -> Any:
-    left = STEPS
+    steps = count()
 
-    def count(frame: FrameType, event: str, argument: Any) -> Any:
-        nonlocal left
-        if (left := left - 1) < 0:
+    def step() -> None:
+        if next(steps) > STEPS:
             raise OutOfSteps
-        return count
 
-    def enter(frame: FrameType, event: str, argument: Any) -> Any:
-        return count if frame.f_code.co_filename.startswith("<cell") else None
-
-    sys.settrace(enter)
-    try:
-        return function(*args)
-    finally:
-        sys.settrace(None)
+    return traced(step, function, *args)

@@ -1,0 +1,1 @@
+"""Confinement on any system: the child runs in Pyodide, under Deno."""
