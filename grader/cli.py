@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from grader.definition.lab import Lab
 
 _PLATFORMS = ["plain", "moodle", "ilias", "canvas", "nbgrader"]
+_AUDIENCES = ["students", "nbgrader", "browser"]
 _EXISTING = click.Path(exists=True, path_type=Path)
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -125,14 +126,20 @@ def build(lab: Path | None) -> None:
 
 @main.command()
 @click.argument("folder", metavar="DIR", type=_FOLDER)
-@click.option("--for", "audience", type=click.Choice(["students", "nbgrader"]), default="students")
+@click.option("--for", "audience", type=click.Choice(_AUDIENCES), default="students")
 @click.option("--lang", type=click.Choice(LANGUAGES), help="Default: both; de for nbgrader.")
 @click.option("--rubric", type=_FILE, help="The course's points, title, deadline and editions.")
+@click.option("--pyodide", metavar="DIR", type=_FOLDER, help="For the browser. Default: fetched.")
 @_lab_option
 def release(
-    lab: Path | None, rubric: Path | None, folder: Path, audience: str, lang: str | None
+    lab: Path | None,
+    rubric: Path | None,
+    folder: Path,
+    audience: str,
+    lang: str | None,
+    pyodide: Path | None,
 ) -> None:
-    """Write the hand-out, or a ready nbgrader course."""
+    """Write the hand-out, a web site with it, or a ready nbgrader course."""
     from grader.authoring import release
 
     languages, loaded = [lang] if lang else LANGUAGES, _load(lab, rubric)
@@ -141,6 +148,11 @@ def release(
         handouts = [release.release_for_nbgrader(v, k, languages[0]) for k, v in editions.items()]
         for course in editions:
             click.echo(f"{course} is an nbgrader course. It holds the solutions.")
+    elif audience == "browser":
+        from grader.authoring.site import release_for_browser
+
+        handouts = [release_for_browser(v, k, languages, pyodide) for k, v in editions.items()]
+        click.echo(f"Put {folder} on a web server; the pages do not work as local files.")
     else:
         handouts = release.release_for_students(editions, languages)
     remarks = loaded.remarks + [f"Grade it with --rubric {rubric} too."] * bool(rubric)

@@ -93,19 +93,16 @@ def test_endless_loop_costs_one_limit(tmp_path, item):
 
 
 def test_refuses_where_it_cannot_confine(tmp_path):
-    write(
-        tmp_path, {"no/py_landlock.py": "raise OSError('Landlock is off')", "in/ada.ipynb": RIGHT}
-    )
-    env = os.environ | {"PYTHONPATH": str(tmp_path / "no")}
+    broken = {"no/py_landlock.py": "raise OSError('Landlock is off')", "in/ada.ipynb": RIGHT}
+    env = os.environ | {"PYTHONPATH": str(write(tmp_path, broken) / "no")}
+    assert grade(tmp_path / "in", out=tmp_path / "wasm", env=env).totals == {"ada": 100}
+    write(tmp_path, {"no/deno.py": "raise ImportError"})
     done = cli("grade", tmp_path / "in", "--out", tmp_path / "out", env=env)
-    assert done.returncode == 2
-    assert len(done.stderr.splitlines()) == 2
-    assert "--no-sandbox" in done.stderr
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 2)
+    assert all(text in done.stderr for text in ["Landlock is off", "[wasm]", "--no-sandbox"])
     assert not (tmp_path / "out").exists()
-    assert cli("demo", "--out", tmp_path / "demo", env=env).returncode == 0
-    assert "ida-endlos,15,0,15,10,10,10,10,15,85,ok" in (tmp_path / "demo/grades.csv").read_text(
-        "utf-8"
-    )
+    done = cli("demo", "--out", tmp_path / "demo", env=env)
+    assert (done.returncode, "run unconfined" in done.stderr) == (0, True)
 
 
 def test_no_sandbox_needs_nothing_that_only_linux_has(tmp_path):

@@ -96,7 +96,7 @@ def test_notebook_is_graded_by_its_own_questions(course, tmp_path):
     assert rows == dict.fromkeys(["first", "bare", "unlabelled", "no_text"], (95, "ok")) | {
         "no_trace": (95, "review"),
         "standard": (95, "review"),
-        "old": (75, "review"),
+        "old": (85, "review"),
     }
     keys = {k: run.results[k]["items"][-1]["key"] for k in ["old", "standard"]}
     assert ('"c"' in keys["old"], keys["standard"]) == (True, LAB.master.solution("why_differ"))

@@ -18,6 +18,7 @@ QUICK = [
     ("total_seconds: 30", "total_seconds: 10"),
     ("memory_mb: 1024", "memory_mb: 400"),
 ]
+NOW_REVIEWED = "forged_outputs junk half_a_message the_reference draft_below only_answers"
 _repeats = itertools.cycle(name for name, mishap in MISHAPS.items() if not mishap.is_slow)
 CLASS = MISHAPS | {
     f"{name}{n}": MISHAPS[name]
@@ -64,7 +65,7 @@ def test_marks_are_the_saved_ones(run):
     results = run.results
     saved = {k.removeprefix("mishap-"): v for k, v in SAVED_MARKS.items() if "mishap-" in k}
     assert len(saved) == 109
-    for name in ["forged_outputs", "junk", "half_a_message", "the_reference", "draft_below"]:
+    for name in NOW_REVIEWED.split():
         saved[name] = saved[name] | {"status": "review"}
     assert {name: as_saved(results[name]) for name in saved} == saved
 

@@ -81,7 +81,7 @@ def test_stock_commands_show_no_secret(autograded):
     nbgrader(course, "generate_assignment", "smoothing", "--force")
     assert (course / "release" / NOTEBOOK).read_text("utf-8") == released
     for item in ITEMS:
-        assert json.dumps(LAB.master.solution(item).split("\n")[0])[1:-1] not in released
+        assert json.dumps(max(LAB.master.solution(item).split("\n"), key=len))[1:-1] not in released
     nbgrader(course, "generate_feedback", "smoothing", "--student", "blank")
     assert "joint" not in (course / "feedback/blank/smoothing/smoothing_en.html").read_text("utf-8")
     cells = json.loads((course / "source" / NOTEBOOK).read_bytes())["cells"]

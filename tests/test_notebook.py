@@ -110,7 +110,7 @@ def test_slider_in_jupyterlab_also_after_reopening(tmp_path, browser_page, jupyt
     assert browser_page.locator("mjx-merror").count() == 0
     assert "$" not in "".join(browser_page.locator(".jp-RenderedMarkdown").all_text_contents())
 
-    browser_page.evaluate("jupyterapp.commands.execute('docmanager:save')")
+    browser_page.evaluate("jupyterapp.shell.currentWidget.context.save()")
     browser_page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     browser_page.reload()
     browser_page.locator(".jp-OutputArea input[type=range]").press("ArrowRight")

@@ -200,7 +200,7 @@ def test_late_in_nbgrader(tmp_path):
 
 def test_lab_is_remembered(tmp_path):
     lab = copy_of_lab(tmp_path / "mine")
-    replace_in(lab / "solutions/checks/test_terms.py", "letter == KEY[term]", "letter != KEY[term]")
+    replace_in(lab / "solutions/checks/test_terms.py", "chosen.term == term", "chosen.term != term")
     assert grade_files(tmp_path, {"ada.ipynb": RIGHT}, "--lab", lab).totals == {"ada": 90}
     shutil.rmtree(lab)
     run = grade_files(tmp_path, {"bob.ipynb": RIGHT})

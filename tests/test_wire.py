@@ -114,7 +114,9 @@ class Parrot:
     """A kernel whose every answer is the same value."""
 
     def __init__(self, lab, value):
-        self.program = Program([""], lab.functions, lab.values, Budget(lab.rubric.limits))
+        self.program = Program(
+            [""], lab.functions, lab.values, Budget(lab.rubric.limits), lab.master.questions
+        )
         self.reply = wire.decode(wire.encode(wire.Returned(value)))
 
     def call_all(self, calls):

@@ -104,12 +104,15 @@ def _digest(data: bytes) -> str:
 
 @contextmanager
 def _uninterrupted() -> Iterator[None]:
-    """The run ends in a moment anyway, and stopping here would mix old and new."""
+    """Holds Ctrl-C back until the end, since stopping here would mix old and new."""
     # Only the main thread can be interrupted.
     stops = (signal.SIGINT, signal.SIGTERM) if current_thread() is main_thread() else ()
-    handlers = {stop: signal.signal(stop, signal.SIG_IGN) for stop in stops}
+    received: list[int] = []
+    handlers = {stop: signal.signal(stop, lambda n, _: received.append(n)) for stop in stops}
     try:
         yield
     finally:
         for stop, handler in handlers.items():
             signal.signal(stop, handler)
+    for number in received[:1]:
+        signal.raise_signal(number)

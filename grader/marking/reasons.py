@@ -17,6 +17,7 @@ _MAY_RUN_ELSEWHERE = {
     FaultKind.VERSION: "uses {}, which the installed version of that library does not have.",
     FaultKind.SCALAR: "uses an array of one entry as a number, which only older numpy accepts.",
     FaultKind.DENIED: "was denied access to files, the network or processes.",
+    FaultKind.PLATFORM: "needs threads, processes or 64-bit indices, which WebAssembly lacks.",
 }
 
 

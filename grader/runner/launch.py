@@ -37,6 +37,7 @@ class Child:
     end: Callable[[], None]
     startup_cpu: float = 0.0
     startup_memory: int = 0  # bytes that are not the notebook's
+    slowness: float = 1  # so many of its seconds count as one
     cause_of_death: Callable[[], FaultKind] = lambda: FaultKind.CRASH
 
 

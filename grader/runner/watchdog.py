@@ -69,9 +69,10 @@ class Watchdog(threading.Thread):
                 return
             stored = self._scratch_share()
             waited = INTERVAL if is_asleep and self.step else 0.0
-            self.budget.spent += cpu - before + waited
+            worked = (cpu - before) / self.child.slowness
+            self.budget.spent += worked + waited
             if is_same_step := self.step is not None and self.step is step:
-                computed, slept = computed + cpu - before, slept + waited
+                computed, slept = computed + worked, slept + waited
                 elapsed += INTERVAL  # not the clock, which runs on while a laptop is suspended
             else:
                 step, computed, slept, elapsed = self.step, 0.0, 0.0, 0.0

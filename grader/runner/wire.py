@@ -30,6 +30,7 @@ class FaultKind(StrEnum):
     VERSION = auto()
     SCALAR = auto()
     DENIED = auto()
+    PLATFORM = auto()
     RECURSION = auto()
     # These end the process.
     CPU = auto()
@@ -43,7 +44,7 @@ class FaultKind(StrEnum):
     @property
     def may_run_elsewhere(self) -> bool:
         """Whether such code may well work on the student's own machine."""
-        return self in ("package", "version", "scalar", "denied")
+        return self in ("package", "version", "scalar", "denied", "platform")
 
     @property
     def ends_process(self) -> bool:

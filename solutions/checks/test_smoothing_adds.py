@@ -5,8 +5,8 @@ from grader.checks import About, Student, Text, forms, require
 FORM = forms.TrueFalse("abcd")
 ABOUT = About(
     revisit=Text(
-        "welche Tage in Alpha eingehen und welche in Beta; dann rechne die Aussagen nach.",
-        "which days enter alpha and which beta; then try the statements out.",
+        "welche Tage in die gefilterte Wahrscheinlichkeit eingehen und welche in die geglättete.",
+        "which days enter the filtered probability, and which the smoothed one.",
     ),
     explanation=Text(
         "Alpha kennt die Tage bis heute. Beta kennt die Tage danach, und zwar nur über die "

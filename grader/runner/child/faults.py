@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 import traceback
 from contextlib import suppress
 from difflib import get_close_matches
@@ -13,6 +14,7 @@ from grader.runner.child.statements import split
 from grader.runner.wire import Fault, FaultKind, shorten
 
 _CELL_FILE = re.compile(r"<cell (\d+)>")
+_NOT_IN_WASM = re.compile("new thread|emscripten|OverflowError|int32|not supported\\W*$", re.I)
 
 
 def cell_file(cell: int) -> str:
@@ -32,6 +34,8 @@ def describe(error: BaseException, earlier: dict[str, Fault], cells: list[str]) 
             kind = FaultKind.RECURSION
         case PermissionError():
             kind = FaultKind.DENIED
+        case Exception() if sys.platform == "emscripten" and _NOT_IN_WASM.search(repr(error)):
+            kind = FaultKind.PLATFORM
         case SyntaxError():
             kind = FaultKind.SYNTAX
         case ImportError(name=str(package)):

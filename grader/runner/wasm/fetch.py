@@ -2,10 +2,18 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
+import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
+import click
+from filelock import FileLock
+from platformdirs import user_cache_path
+
+from grader.common.digest import digest
 from grader.common.errors import CannotConfine
 
 PYODIDE = "314.0.7"
@@ -37,7 +45,36 @@ def deno() -> str:
         ) from error
 
 
-def fetch_core(folder: Path, scratch: Path) -> None:
+def cache() -> Path:
+    return user_cache_path("smoothing-lab", appauthor=False, ensure_exists=True)
+
+
+def made_once(folder: Path, fill: Callable[[Path, Path], None]) -> Path:
+    """`fill` gets a draft and a scratch folder. Only a finished draft gets the folder's name."""
+    with FileLock(folder.parent / "lock"):
+        for left in folder.parent.glob("draft-*"):  # by a run that was killed
+            shutil.rmtree(left, ignore_errors=True)
+        if not folder.exists():
+            with tempfile.TemporaryDirectory("", "draft-", folder.parent) as scratch:
+                (draft := Path(scratch, "made")).mkdir()
+                fill(draft, Path(scratch))
+                draft.rename(folder)
+    return folder
+
+
+def downloads() -> Path:
+    """The folder with the core and the wheels."""
+
+    def fill(folder: Path, scratch: Path) -> None:
+        click.echo(f"Fetching Pyodide {PYODIDE} (13 MB) into {cache()}, once.", err=True)
+        _fetch_core(folder, scratch)
+        click.echo("Fetching numpy and msgspec for it (6 MB).", err=True)
+        _fetch_wheels(folder, scratch)
+
+    return made_once(cache() / f"downloads-{digest(CORE, WHEELS)}", fill)
+
+
+def _fetch_core(folder: Path, scratch: Path) -> None:
     """Deno is an npm client too."""
     command = [deno(), "cache", "--no-config", "--no-lock", f"npm:pyodide@{PYODIDE}"]
     _run(command, scratch, DENO_DIR=str(scratch), DENO_NO_UPDATE_CHECK="1", NO_COLOR="1")
@@ -48,9 +85,9 @@ def fetch_core(folder: Path, scratch: Path) -> None:
         (folder / name).write_bytes(data)
 
 
-def fetch_wheels(folder: Path, scratch: Path) -> None:
+def _fetch_wheels(folder: Path, scratch: Path) -> None:
     pins = scratch / "requirements.txt"
-    pins.write_text("".join(f"{pin} --hash=sha256:{digest}\n" for pin, digest in WHEELS.items()))
+    pins.write_text("".join(f"{pin} --hash=sha256:{sha}\n" for pin, sha in WHEELS.items()))
     _run([*PIP_DOWNLOAD, "--require-hashes", "-r", str(pins), "-d", str(folder)], scratch)
 
 

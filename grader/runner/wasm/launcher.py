@@ -11,6 +11,7 @@ from grader.runner.limits import Limits
 from grader.runner.wasm.runtime import command, environment
 from grader.runner.wire import Channel, FaultKind
 
+_SLOWNESS = 3  # Python takes about so much longer there
 _OUT_OF_SPACE = 28  # the exit code that child.mjs gives for it
 
 
@@ -41,4 +42,6 @@ class WasmLauncher(Launcher):
 
         used = psutil.Process(process.pid)
         cpu, memory = sum(used.cpu_times()[:2]), used.memory_info().rss
-        return Child(process.pid, Channel(process.stdout, process.stdin), end, cpu, memory, cause)
+        return Child(
+            process.pid, Channel(process.stdout, process.stdin), end, cpu, memory, _SLOWNESS, cause
+        )

@@ -4,15 +4,12 @@ import json
 import os
 import shutil
 import subprocess
-import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from importlib.util import find_spec
 from pathlib import Path
 
 import click
-from filelock import FileLock
-from platformdirs import user_cache_path
 
 from grader.common.digest import digest
 from grader.common.errors import CannotConfine
@@ -30,23 +27,16 @@ _CHILD = [
 ]
 # Those that importing numpy and msgspec loads. Any other is loaded when a notebook imports it.
 _LIBRARIES = ("_multiarray_umath.", "_umath_linalg.", "msgspec/_core.")
+# Most children live for a moment only, so optimise late.
+_V8 = "--v8-flags=--wasm-tiering-budget=500000000,--single-threaded-gc,--min-semi-space-size=32"
 _LOCKED_DOWN = "run --no-prompt --no-remote --no-npm --no-config --no-lock --deny-import"
 
 
 def ensure_runtime(prove: Callable[[Path], None]) -> Path:
     """On first use it is fetched, put together and proved. Only then does it get its name."""
-    cache, sources = user_cache_path("smoothing-lab", appauthor=False), dict(_own_files())
-    pins = digest(fetch.CORE, fetch.WHEELS)
-    version = digest(pins, sources, _SCRIPT.read_bytes(), os.stat(fetch.deno()).st_size)
-    downloads, runtime = cache / f"downloads-{pins}", cache / f"runtime-{version}"
-    if runtime.exists():
-        return runtime
-
-    def download(folder: Path, scratch: Path) -> None:
-        click.echo(f"Fetching Pyodide {fetch.PYODIDE} (13 MB) into {cache}, once.", err=True)
-        fetch.fetch_core(folder, scratch)
-        click.echo("Fetching numpy and msgspec for it (6 MB).", err=True)
-        fetch.fetch_wheels(folder, scratch)
+    sources, deno = dict(_own_files()), os.stat(fetch.deno()).st_size
+    version = digest(fetch.CORE, fetch.WHEELS, sources, _SCRIPT.read_bytes(), deno)
+    downloads = fetch.downloads()
 
     def assemble(folder: Path, scratch: Path) -> None:
         click.echo("Preparing the sandbox, and proving that it works on this machine.", err=True)
@@ -63,18 +53,12 @@ def ensure_runtime(prove: Callable[[Path], None]) -> Path:
             (folder / f"{mode}.image").write_bytes(done.stdout)
         prove(folder)
 
-    cache.mkdir(parents=True, exist_ok=True)
-    with FileLock(cache / "lock"):
-        for left in cache.glob("draft-*"):  # by a run that was killed
-            shutil.rmtree(left, ignore_errors=True)
-        _make(downloads, download)
-        _make(runtime, assemble)
-    return runtime
+    return fetch.made_once(fetch.cache() / f"runtime-{version}", assemble)
 
 
 def command(runtime: Path, *args: str) -> list[str]:
     readable = str(runtime).replace(",", ",,")  # Deno splits the list at single commas
-    options = [*_LOCKED_DOWN.split(), "--no-code-cache", f"--allow-read={readable}"]
+    options = [*_LOCKED_DOWN.split(), "--no-code-cache", _V8, f"--allow-read={readable}"]
     return [fetch.deno(), *options, str(runtime / _SCRIPT.name), *args]
 
 
@@ -84,14 +68,6 @@ def environment(runtime: Path) -> dict[str, str]:
     nowhere = str(runtime / _SCRIPT.name)
     folders = dict.fromkeys(["DENO_DIR", "TMPDIR", "TMP", "TEMP"], nowhere)
     return needed | folders | {"DENO_NO_UPDATE_CHECK": "1", "NO_COLOR": "1"}
-
-
-def _make(folder: Path, fill: Callable[[Path, Path], None]) -> None:
-    if not folder.exists():
-        with tempfile.TemporaryDirectory("", "draft-", folder.parent) as scratch:
-            (draft := Path(scratch, "made")).mkdir()
-            fill(draft, Path(scratch))
-            draft.rename(folder)
 
 
 def _own_files() -> Iterator[tuple[str, bytes]]:

@@ -2,6 +2,9 @@
 # A check's name is that of its function in solutions/checks/test_<id>.py, without `test_`.
 format: 1
 
+# Each slip in an answer keeps this share of the points that mending it gains.
+near_miss: 0.5
+
 items:
   - id: backward_step
     points: 15
