@@ -123,7 +123,10 @@ HONEST = {
         )
     ),
     "only_answers": Mishap(
-        json.dumps({"cells": list(map(code_cell, GERMAN_ANSWERS.values()))}).encode()
+        json.dumps({"cells": list(map(code_cell, GERMAN_ANSWERS.values()))}).encode(),
+        100,
+        "review",
+        "cannot be told",
     ),
     "set_up_edited": Mishap(each_cell(lambda cell: cell.update(source=cell["source"] + "\n1 / 0"))),
     "set_up_broken": Mishap(

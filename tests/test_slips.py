@@ -52,6 +52,7 @@ def then(item, expression, source=None):
     """Right but for a last step, and hidden in a string so that no edit can mend it."""
     code = f"{source or ANSWERS[item]}\ninner = {item}\n"
     code += f"def {item}(*args):\n    x = inner(*args)\n    return {expression}"
+    code = code.replace(" SOLUTION", "")
     return f"exec({code!r}, globals())\n{item} = {item}"
 
 

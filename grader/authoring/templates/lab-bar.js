@@ -7,7 +7,11 @@
 
   const settings = document.getElementById("jupyter-config-data");
   const locale = {"@jupyterlab/translation-extension:plugin": {locale: {de: "de_DE", en: "en"}[language]}};
-  settings.textContent = JSON.stringify({...JSON.parse(settings.textContent), settingsOverrides: locale});
+  // JupyterLite rewrites its settings once, just before it starts.
+  new MutationObserver((_, observer) => {
+    observer.disconnect();
+    settings.textContent = JSON.stringify({...JSON.parse(settings.textContent), settingsOverrides: locale});
+  }).observe(settings, {childList: true});
 
   const make = (tag, properties, ...children) => {
     const element = Object.assign(document.createElement(tag), properties);
