@@ -100,6 +100,17 @@ def demo(lab: Path | None, out: Path) -> None:
 
 
 @main.command()
+@click.argument("file", type=click.Path(dir_okay=False, path_type=Path))
+@_lab_option
+def rubric(lab: Path | None, file: Path) -> None:
+    """Write a copy of the rubric, to edit for your course."""
+    from grader.authoring.files import write_new
+
+    write_new({file: _load(lab).rubric_file.data})
+    click.echo(f"Edit {file}, and give it to `release` and `grade` as --rubric.")
+
+
+@main.command()
 @_lab_option
 def validate(lab: Path | None) -> None:
     """Prove that references, checks and notebooks agree."""

@@ -3,7 +3,6 @@
 Every figure is the wall time of a whole process, with confinement on and every output written.
 """
 
-import io
 import json
 import os
 import random
@@ -25,12 +24,13 @@ from urllib.request import urlopen
 import nbclient
 import nbformat
 import psutil
-from classroom import ITEMS, LAB, answering, code_cell, edited, write, zipped
+from classroom import ITEMS, LAB, answering, code_cell, edited, rubric_with, write, zipped
 from classroom import standard as invented
 from playwright.sync_api import sync_playwright
 from right_solutions import RIGHT_SOLUTIONS
+from test_mutants import mutants
 from test_review import serving
-from test_selfcheck import Desk
+from test_site import hosted, make_distribution
 
 from grader.definition.cells import grade_id
 
@@ -122,10 +122,10 @@ def grade(path, options="", repeats=3):
     return command(f"grade {path} --out {path}-out {options}", repeats, fresh=f"{path}-out")
 
 
-def peak_megabytes(path):
+def peak_megabytes(path, *options):
     """Of all processes together, with shared pages counted once."""
     process = psutil.Popen(
-        [BIN / "smoothing-lab", "grade", path, "--out", f"{path}-memory"], stdout=DEVNULL
+        [BIN / "smoothing-lab", "grade", path, "--out", f"{path}-memory", *options], stdout=DEVNULL
     )
     peak = 0
     while process.poll() is None:
@@ -208,6 +208,8 @@ def record(folder):
         given = [f"--overrides {folder}/o.csv", folder / f"late{n}.ipynb", path]
         for times, args in zip(steps.values(), given, strict=True):
             times.append(command(f"grade {args} --out {path}-out", repeats=1))
+    regrade = rubric_with(folder, ("cpu_seconds: 2", "cpu_seconds: 3"))
+    steps["a regrade of all"] = [command(f"grade --rubric {regrade} --out {path}-out", repeats=1)]
     for step, times in steps.items():
         yield f"300 in the record: {step}", f"{statistics.median(times):.2f} s"
 
@@ -236,6 +238,38 @@ def review(folder):
             times["a decision, and the page after it"].append(saved[0])
     for page, own in times.items():
         yield f"review: {page}", f"{statistics.median(own):.2f} s, at most {max(own):.2f} s"
+
+
+def slips(folder):
+    """Each student has one random edit of a right solution, which no catalogue knows."""
+    rng = random.Random(0)
+    for n in range(300):
+        item = rng.choice(ITEMS[:5])
+        source = rng.choice(sorted(set(mutants(rng.choice([*RIGHT_SOLUTIONS[item].values()])))))
+        write(folder / "class", {f"s{n}.ipynb": invented("de", **{item: source})})
+    yield "300 with an uncatalogued slip each", f"{grade(folder / 'class', repeats=1):.1f} s"
+
+
+def wasm(folder):
+    one, many = make_class(folder / "one", 1), make_class(folder / "class", 40)
+    os.environ["XDG_CACHE_HOME"] = str(folder / "cache")
+    yield "wasm: first use, with one notebook", f"{grade(one, '--sandbox wasm', 1):.1f} s"
+    yield "wasm: one notebook", f"{grade(one, '--sandbox wasm'):.1f} s"
+    took, memory = grade(many, "--sandbox wasm", 1), peak_megabytes(many, "--sandbox=wasm")
+    yield "wasm: 40 submissions", f"{took / 40 * 1000:.0f} ms each; {memory:.0f} MB"
+    del os.environ["XDG_CACHE_HOME"]
+
+
+def browser(folder):
+    text = f"release {folder}/site --for browser --pyodide {make_distribution(folder / 'all')}"
+    yield "release --for browser", f"{command(text, 1):.1f} s"
+    with sync_playwright() as playwright, hosted(folder / "site") as address:
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        start = time.perf_counter()
+        page.goto(f"{address}notebooks/index.html?path=smoothing_en.ipynb")
+        for what, text in {"text": "The benefit of hindsight", "Python": "Saved in this"}.items():
+            page.get_by_text(text).first.wait_for(timeout=120_000)
+            yield f"first visit: {what} is there", f"{time.perf_counter() - start:.1f} s"
 
 
 def waits(folder):
@@ -270,15 +304,13 @@ def waits(folder):
         start = time.perf_counter()
         run_all(data)
         yield f"Run all, {name}, with kernel start", f"{time.perf_counter() - start:.1f} s"
-    lab, start = Desk().lab, time.perf_counter()
-    for later in range(8):
-        lab.draw_hindsight([[0.5] * n for n in range(1, 9)], later).savefig(io.BytesIO(), dpi=100)
-    yield "drawing one position of the slider", f"{(time.perf_counter() - start) / 8:.2f} s"
 
 
 if __name__ == "__main__":
     os.environ["PATH"] = os.pathsep.join([str(BIN), *os.get_exec_path()])  # for nbgrader
-    parts = {"peer": peer, "scale": scale, "record": record, "review": review, "waits": waits}
+    parts = {
+        part.__name__: part for part in [peer, scale, record, review, slips, wasm, browser, waits]
+    }
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             for what, figure in parts[part](Path(scratch)):

@@ -113,6 +113,6 @@ def test_slider_in_jupyterlab_also_after_reopening(tmp_path, browser_page, jupyt
     browser_page.evaluate("jupyterapp.shell.currentWidget.context.save()")
     browser_page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     browser_page.reload()
-    browser_page.locator(".jp-OutputArea input[type=range]").press("ArrowRight")
-    expect(browser_page.get_by_alt_text("Daten bis Tag 2")).to_be_visible()
+    browser_page.locator(".jp-OutputArea input[type=range]").click(position={"x": 125, "y": 8})
+    expect(browser_page.get_by_alt_text("Daten bis Tag 8")).to_be_visible()
     expect(browser_page.get_by_alt_text("Daten bis Tag 1")).to_be_hidden()

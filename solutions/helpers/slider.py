@@ -57,8 +57,7 @@ def show_slider() -> None:
     )
     # Plain HTML needs no kernel, so the slider still works when the notebook is opened again.
     slider = f'<input type="range" min="0" max="{last}" value="0" oninput="{_SHOW_FRAME}">'
-    keep_keys = 'data-lm-suppress-shortcuts="true"'  # or JupyterLab takes the arrow keys
-    page = f"<div><label {keep_keys}>{label('later_days')} {slider}</label>{images}</div>"
+    page = f"<div><label>{label('later_days')} {slider}</label>{images}</div>"
     from IPython.display import display
 
     display({"text/html": page, "image/png": frames[-1]}, raw=True)
