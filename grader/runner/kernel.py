@@ -150,7 +150,9 @@ class Kernel:
                         if (cell, line) > (self._position.cell, self._position.line):
                             self._position, watchdog.step = reply, object()
                     case Call(name) if self.lender and name in self.scope.lent:
+                        watchdog.is_served = True
                         child.channel.send(self.lender(reply))
+                        watchdog.is_served = False
                     case Fault(FaultKind.MEMORY):  # the process lives, but may hold what it took
                         return self._end(FaultKind.MEMORY)
                     case wire.NeedsMatplotlib():

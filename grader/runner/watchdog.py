@@ -44,6 +44,7 @@ class Watchdog(threading.Thread):
         self.budget = budget
         self.scratch = scratch
         self.step: object = None  # the statement or call under way; each has limits of its own
+        self.is_served = False  # the child is waiting for our answer, which is not sleeping
         self.exceeded: FaultKind | None = None
         self._stopped = threading.Event()
         self.start()
@@ -68,7 +69,7 @@ class Watchdog(threading.Thread):
             except psutil.Error:
                 return
             stored = self._scratch_share()
-            waited = INTERVAL if is_asleep and self.step else 0.0
+            waited = INTERVAL if is_asleep and self.step and not self.is_served else 0.0
             worked = (cpu - before) / self.child.slowness
             self.budget.spent += worked + waited
             if is_same_step := self.step is not None and self.step is step:

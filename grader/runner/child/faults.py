@@ -14,7 +14,9 @@ from grader.runner.child.statements import split
 from grader.runner.wire import Fault, FaultKind, shorten
 
 _CELL_FILE = re.compile(r"<cell (\d+)>")
-_NOT_IN_WASM = re.compile("new thread|emscripten|OverflowError|int32|not supported\\W*$", re.I)
+_NOT_IN_WASM = re.compile(
+    "new thread|emscripten|OverflowError|int32|Maximum allowed|not supported\\W*$", re.I
+)
 
 
 def cell_file(cell: int) -> str:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import sys
 import time
 from collections.abc import Coroutine
 from contextlib import redirect_stdout
@@ -19,7 +20,9 @@ def prepare() -> None:
     vars(asyncio).update(sleep=_sleep_async, run=_run)
 
 
-def serve() -> None:
+def serve(plots: bool) -> None:
+    if plots:  # the stand-in did not do, and the real one is missing here
+        del sys.modules["matplotlib"], sys.modules["matplotlib.pyplot"]
     os.chdir("/tmp")
     with open("/dev/channel", "rb") as incoming, open("/dev/channel", "wb") as outgoing:
         outgoing.write(b"ready")

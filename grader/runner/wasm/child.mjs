@@ -5,7 +5,7 @@
 // `serve` starts from the first, loads the libraries just as `import` did, and then takes the second.
 import { loadPyodide } from "./pyodide.mjs";
 
-const [mode] = Deno.args;
+const [mode, scratchMegabytes, plots] = Deno.args;
 const read = name => Deno.readFileSync(new URL(name, import.meta.url));
 const write = data => {
   for (let done = 0; done < data.length; ) done += Deno.stdout.writeSync(data.subarray(done));
@@ -62,10 +62,10 @@ device("/dev/sleep", 1, {
 });
 // Files live in memory here, so the watchdog sees them as that. This only names the right limit.
 const writeFile = FS.write;
-let room = Number(Deno.args[1]) * 2 ** 20;
+let room = Number(scratchMegabytes) * 2 ** 20;
 FS.write = (stream, heap, start, length, ...rest) => {
   if (FS.isFile(stream.node.mode) && (room -= length) < 0) Deno.exit(28);
   return writeFile(stream, heap, start, length, ...rest);
 };
-pyodide.runPython("in_wasm.serve()");
+pyodide.runPython(`in_wasm.serve(plots=${plots ? "True" : "False"})`);
 Deno.exit();

@@ -24,7 +24,11 @@ class WasmLauncher(Launcher):
     def start(self, plots: bool) -> Child:
         pipe, nowhere = subprocess.PIPE, subprocess.DEVNULL
         process = subprocess.Popen(
-            self._command, stdin=pipe, stdout=pipe, stderr=nowhere, env=self._environment
+            self._command + ["plots"] * plots,
+            stdin=pipe,
+            stdout=pipe,
+            stderr=nowhere,
+            env=self._environment,
         )
         assert process.stdin and process.stdout
         if process.stdout.read(5) != b"ready":

@@ -65,3 +65,12 @@ limits:
   total_seconds: 30   # computing and waiting, for a whole notebook
   memory_mb: 1024
   scratch_mb: 32
+
+# For your own course, take the # off the lines that you need.
+# course:
+#   title: Econometrics II, sheet 7
+#   hand_in: By noon on 12 May, in Moodle
+#   editions: [2027-summer]  # a new name draws new questions
+#   late: {percent_a_day: 10, at_most: 50}
+#   pass_mark: 50
+#   grades: {"1,0": 95, "1,3": 90, "4,0": 50, "5,0": 0}
