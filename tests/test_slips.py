@@ -71,6 +71,7 @@ ONE_SLIP = {
     "bracket": (LOOPS, "zeros(n)", "zeros(n", "bracket"),
     "leftover": (LOOPS, "    n =", "    raise NotImplementedError\n    n =", "raise"),
     "misnamed": (LOOPS, "backward_step", "backwards_step", "another name"),
+    "fixed_index": (LOOPS, "beta_next[j]", "beta_next[0]", "part of an array"),
     "comparison": (WHILE, "t > 0", "t > 1", "Line 5"),
     "endless": (WHILE, "t -= 1", "t *= 1", "operator"),
     "in_a_helper": (WHILE, "np.ones", "np.zeros", "Line 2 calls a similar"),
@@ -120,7 +121,7 @@ EMPTY = {
         "return forward(pi, A, B, obs)",
     ],
     "smoothed_stormy": ["return alpha", "return beta[:, 1]", "return 0.5", "return (alpha"],
-    "sum_check": ["return alpha, True", "return None, False", "x = 1"],
+    "sum_check": ["return alpha, True", "return None, False", "x = (alpha * beta).sum(1); t = 0"],
     "filtered_vs_smoothed": ["return alpha, beta, 0", "return alpha[:, 1], beta[:, 1], 1"],
 }
 

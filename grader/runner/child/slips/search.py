@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from grader.runner.child.slips import expressions, names, statements, syntax
+from grader.runner.child.slips import expressions, names, statements, syntax, typos
 from grader.runner.child.slips.code import Code, Edit, Trouble
 from grader.runner.wire import Mend, Place, Search, encode, plain
 from grader.student.compare import as_numbers, compare, same
@@ -20,14 +20,15 @@ SINGLES, PAIRS = 1000, 1500  # candidates
 STEPS = 3000  # lines of the student's code, for one call
 _LONGEST = 6000  # characters of a piece
 _FILE = "<cell edited>"
-_EVIDENT = {"colon", "bracket", "indent", "syntax", "misspelt", "return", "leftover", "misnamed"}
+_EVIDENT = {"colon", "bracket", "indent", "syntax", "misspelt", "leftover", "misnamed"}
 # The commonest slips first.
 _RULES = [
     *(names.misspellings, names.arguments, statements.endings, expressions.orders),
     *(names.constants, names.kindred_functions, statements.assignments, expressions.surplus),
     *(expressions.numbers, expressions.off_by_one, statements.surplus, expressions.operators),
     *(expressions.omissions, statements.placements, expressions.arguments, expressions.groupings),
-    *(expressions.notation, names.variables, expressions.indices, expressions.reversals),
+    *(expressions.notation, typos.punctuation, names.variables, expressions.indices),
+    *(typos.entries, expressions.reversals),
 ]
 
 Pieces = dict[Place, str]

@@ -70,5 +70,8 @@ def _repaired(line: str) -> Iterator[tuple[str, str]]:
             ("misspelt", before + k + after) for k in get_close_matches(word.lower(), kwlist)
         )
         yield from (("bracket", before + bracket + word + after) for bracket in "([")
-        yield from (("syntax", before + word + sign + after) for sign in (",", " *", " in", " ="))
+        yield from (
+            ("syntax", before + word + sign + after) for sign in (",", " *", " in", " =", '"', "'")
+        )
     yield "syntax", line.replace("else if", "elif")
+    yield "syntax", line.replace("//", "#", 1)
