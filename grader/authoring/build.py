@@ -14,7 +14,7 @@ from nbgrader.preprocessors import IncludeHeaderFooter, InstantiateTests, SaveCe
 from grader.authoring.practice import helper_code
 from grader.authoring.stubs import preprocessors
 from grader.common.errors import Refusal, authors_errors
-from grader.common.words import LANGUAGES, Text, number, words_in
+from grader.common.words import LANGUAGES, number, words_in
 from grader.definition.cells import ANSWER, GIVEN, GUARD, HIDDEN, METADATA_KEY, grade_id
 from grader.definition.lab import Lab
 
@@ -92,10 +92,7 @@ def _markdown(lab: Lab, language: str) -> str:
 def _course_lines(lab: Lab, language: str) -> list[str]:
     """Title, how to hand in, and the edition. The rubric's words are shown as they were typed."""
     course, words = lab.rubric.course, words_in(language)["check"]
-    title, hand_in = (
-        _SIGNS.sub(r"\\\g<0>", " ".join(str(t[language] if isinstance(t, Text) else t).split()))
-        for t in (course.title, course.hand_in)
-    )
+    title, hand_in = (_SIGNS.sub(r"\\\g<0>", text) for text in course.words(language))
     return [
         title and f"**{title}**",
         hand_in and f"**{words['hand_in']}** {hand_in}",

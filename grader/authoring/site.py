@@ -14,7 +14,7 @@ from typing import Any
 from grader.authoring.build import build
 from grader.authoring.pyodide import copy_pyodide
 from grader.common.errors import Refusal
-from grader.common.words import Text, words_in
+from grader.common.words import words_in
 from grader.definition.lab import Lab
 from grader.outputs.templating import environment
 
@@ -80,11 +80,10 @@ def _build(source: Path, site: Path, packages: list[str]) -> None:
 
 
 def _add_pages(lab: Lab, site: Path, languages: Sequence[str]) -> None:
-    title = lab.rubric.course.title
     versions = {
         language: words_in(language)["site"]
         | {"file": lab.handout(language).name}
-        | {"title": title[language] if isinstance(title, Text) else str(title)}
+        | {"title": lab.rubric.course.words(language)[0]}
         for language in languages
     }
     for name in ["index.html", _BAR]:

@@ -70,12 +70,18 @@ def days_begun(seconds: float) -> int:
 
 
 class Course(Struct, frozen=True, forbid_unknown_fields=True):
-    title: Text | str | int = ""
-    hand_in: Text | str = ""
+    title: Text | str | int | None = None
+    hand_in: Text | str | None = None
     editions: list[Any] = msgspec.field(default_factory=list)  # YAML reads 2027 as a number
     late: LateRule | None = None
     pass_mark: Amount | None = None
     grades: dict[Any, Amount] = msgspec.field(default_factory=dict)  # the least points for each
+
+    def words(self, language: str) -> tuple[str, str]:
+        """Its title, and how to hand in."""
+        both = (t[language] if isinstance(t, Text) else t or "" for t in (self.title, self.hand_in))
+        title, hand_in = (" ".join(str(text).split()) for text in both)
+        return title, hand_in
 
     def grade(self, total: float) -> str | None:
         reached = [name for name, least in self.grades.items() if total >= least]

@@ -40,9 +40,7 @@ def deno() -> str:
 
         return str(find_deno_bin())
     except (ImportError, FileNotFoundError) as error:
-        raise CannotConfine(
-            "Deno is missing: install this package with its extra [wasm]"
-        ) from error
+        raise CannotConfine('Deno is missing; in the clone, run: pip install ".[wasm]"') from error
 
 
 def cache() -> Path:
