@@ -123,7 +123,7 @@ HONEST = {
         )
     ),
     "only_answers": Mishap(
-        json.dumps({"cells": list(map(code_cell, GERMAN_ANSWERS.values()))}).encode(),
+        json.dumps({"cells": list(map(code_cell, LAB.master.answers["de"].values()))}).encode(),
         100,
         "review",
         "cannot be told",

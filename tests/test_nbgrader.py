@@ -80,8 +80,11 @@ def test_stock_commands_show_no_secret(autograded):
     released = (course / "release" / NOTEBOOK).read_text("utf-8")
     nbgrader(course, "generate_assignment", "smoothing", "--force")
     assert (course / "release" / NOTEBOOK).read_text("utf-8") == released
+    cells = json.loads(released)["cells"]
+    shown = json.dumps([cell["source"] for cell in cells if grade_id(cell) != "helpers"])
     for item in ITEMS:
-        assert json.dumps(max(LAB.master.solution(item).split("\n"), key=len))[1:-1] not in released
+        for line in [x for x in LAB.master.solution(item).split("\n") if x[-1] not in "{}"]:
+            assert json.dumps(line.strip())[1:-1] not in shown
     nbgrader(course, "generate_feedback", "smoothing", "--student", "blank")
     assert "joint" not in (course / "feedback/blank/smoothing/smoothing_en.html").read_text("utf-8")
     cells = json.loads((course / "source" / NOTEBOOK).read_bytes())["cells"]

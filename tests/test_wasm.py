@@ -27,6 +27,8 @@ from test_slips import ONE_SLIP, WHILE, slipped
 
 pytestmark = pytest.mark.slow
 STEP = 1 if os.environ.get("SMOOTHING_LAB_ALL") else 12
+# With 32 bits these fail in other words.
+HUGE_ARRAYS = "mishap-gigabyte", "mishap-abuses_the_reference"
 WASM = "--sandbox", "wasm"
 
 
@@ -36,13 +38,14 @@ def test_same_marks_and_feedback_or_review(tmp_path):
         item = "backward" if source is WHILE else "backward_step"
         notebooks[name] = answering(**{item: slipped(source, old, new)})
     notebooks |= {f"mishap-{k}": v.files for k, v in MISHAPS.items() if isinstance(v.files, bytes)}
-    del notebooks["mishap-gigabyte"]  # the same marks, but only Linux leaves unused memory free
     sample = [*sorted(notebooks)[::STEP], "backward-threads", "filtered_vs_smoothed-plotting"]
     files = {f"{name}.ipynb": notebooks[name] for name in sample}
     rubric = "--rubric", rubric_with(tmp_path, *QUICK[1:])
     usual, wasm = (grade_files(tmp_path / n, files, *rubric, *WASM * int(n)) for n in "01")
 
     def told(result):
+        if result["student"] in HUGE_ARRAYS:
+            return result["status"], result["total"]
         items = [(i["points"], i["checks"], i["mistake"], i["slips"]) for i in result["items"]]
         return (
             result["status"],

@@ -23,7 +23,8 @@ class Lender:
             return self.replies[key]
         reply = self.reference.call(call)
         if not isinstance(reply, Returned):
-            return Fault(FaultKind.RAISED)  # without its message, which could quote the reference
+            # Without its message, which could quote the reference.
+            return Fault(reply.kind if reply.kind.ends_process else FaultKind.RAISED)
         if len(self.replies) < _REMEMBERED and len(key) + len(encode(reply)) < _REMEMBERED_BYTES:
             self.replies[key] = reply
         return reply

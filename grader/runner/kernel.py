@@ -151,8 +151,10 @@ class Kernel:
                             self._position, watchdog.step = reply, object()
                     case Call(name) if self.lender and name in self.scope.lent:
                         watchdog.is_served = True
-                        child.channel.send(self.lender(reply))
-                        watchdog.is_served = False
+                        lent, watchdog.is_served = self.lender(reply), False
+                        if isinstance(lent, Fault) and lent.kind.ends_process:
+                            return self._end(lent.kind)  # the student chose those arguments
+                        child.channel.send(lent)
                     case Fault(FaultKind.MEMORY):  # the process lives, but may hold what it took
                         return self._end(FaultKind.MEMORY)
                     case wire.NeedsMatplotlib():
