@@ -5,6 +5,7 @@ import runpy
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from string import ascii_lowercase
 from types import SimpleNamespace
@@ -46,6 +47,7 @@ def text_traces(text: str) -> list[str]:
     return sorted({*labels[:_MOST_TRACES], *lines[:_MOST_TRACES]})
 
 
+@lru_cache(maxsize=4096)
 def _checksum(line: str) -> str:
     """Of its letters and digits alone, which no editor changes."""
     return digest(re.sub(r"[^A-Za-z0-9]", "", line))[:10]

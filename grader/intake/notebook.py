@@ -9,7 +9,7 @@ import msgspec
 
 from grader.common.decoding import decode
 from grader.common.errors import Cause, Unreadable
-from grader.common.words import LANGUAGES
+from grader.common.words import LANGUAGES, printable
 from grader.definition.cells import GUARD, HELPERS_BEGIN, HIDDEN, METADATA_KEY
 from grader.definition.editions import text_traces
 from grader.definition.lab import Lab
@@ -87,7 +87,7 @@ def read_notebook(
     ticks = {item for cell, source in cells for item in ticked_items(source, cell.outputs, lab)}
     traces = text_traces("\n".join(text for cell, text in cells if cell.cell_type != "code"))
     if is_stamped:
-        traces.append(" ".join(f"edition {stamp.edition} {stamp.code}".split()[:3])[:99])
+        traces.append(" ".join(printable(f"edition {stamp.edition} {stamp.code}").split()[:3])[:99])
     written = _written(cells, lab, shipped) if lab.manual_prompts else {}
     return Notebook(
         code,
@@ -151,8 +151,7 @@ def _with_scripts(code: list[str], script: Callable[[str], str | None]) -> Itera
 
 def _source(cell: _Cell) -> str:
     source = "".join(cell.source) if isinstance(cell.source, list) else cell.source or ""
-    source = source.encode(errors="replace").decode()
-    return source.replace("\r\n", "\n").replace("\r", "\n")
+    return source.replace("\r\n", "\n").replace("\r", "\n") if "\r" in source else source
 
 
 def _parse(text: str) -> _File:
@@ -186,7 +185,10 @@ def _parse_leniently(text: str) -> _File:
     for cell in cells if isinstance(cells, list) else []:
         if isinstance(cell, dict):
             cell["outputs"] = msgspec.Raw(json.dumps(cell.get("outputs")))
-    return msgspec.convert(data, _File)
+    file = msgspec.convert(data, _File)
+    for cell in file.cells:
+        cell.source = _source(cell).encode(errors="replace").decode()
+    return file
 
 
 def _what_else(text: str) -> Cause:

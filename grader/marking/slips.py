@@ -34,13 +34,13 @@ def find_slips(
     lent = attempt.scope.lent or tuple(name for name in item.about.builds_on if name in failed)
     scope = Scope(attempt.scope.cell_count, lent if _may_call(attempt, fresh, lent) else ())
     search = partial(_search, attempt, diagnosis, diagnoser, fresh, scope)
+    known = _as_catalogued(attempt, mistake, fresh.program.cells) if mistake else []
     if mistake and diagnosis.count == 1 and len(diagnosis.held) == len(item.checks):
         # Its results on the graded cases prove the slip, so only its line is still wanted.
-        cells = fresh.program.cells
-        mends = _as_catalogued(attempt, mistake, cells) or search()
-        slips = [_slip(mend, cells, language) for mend in mends[:1]]
+        slips = [_slip(mend, fresh.program.cells, language) for mend in (known or search())[:1]]
     else:
-        slips = _verified(attempt, search(), fresh, scope, language)
+        verified = partial(_verified, attempt, fresh=fresh, scope=scope, language=language)
+        slips = verified(known if mistake and mistake.is_slip else []) or verified(search())
     held = set(slips[-1].held) if slips else set()
     # An edit is preferred, unless the results alone explain more, or as much with fewer slips.
     if not diagnosis.count or (held >= diagnosis.held and len(slips) <= diagnosis.count):
@@ -61,7 +61,7 @@ def _as_catalogued(attempt: Attempt, mistake: Mistake, cells: list[str]) -> list
     found = [n for n, line in enumerate(lines, 1) if line.strip() == mistake.line]
     if len(found) != 1 or not place.first <= found[0] <= place.last:
         return []
-    lines[found[0] - 1] = mistake.mended
+    lines[found[0] - 1] = lines[found[0] - 1].replace(mistake.line, mistake.mended)
     return [Mend("known", place.cell, found[0], "\n".join(lines), is_gain=True)]
 
 

@@ -242,7 +242,7 @@ _decoder = msgpack.Decoder(
 )
 
 
-def decode(data: bytes) -> Message:
+def decode(data: bytes, is_trusted: bool = False) -> Message:
     try:
         message: Message = _decoder.decode(data)
     except (msgspec.DecodeError, ValueError, TypeError, OverflowError, RecursionError) as error:
@@ -250,7 +250,7 @@ def decode(data: bytes) -> Message:
     if isinstance(message, Returned):
         _require_plain(message.value)
         message.key = data
-    elif isinstance(message, Call):
+    elif isinstance(message, Call) and not is_trusted:
         _require_plain([message.args, message.keywords])
     return message
 
