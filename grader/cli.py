@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs, so that `--help` is instant."""
 
+import gc
 import os
 import signal
 import sys
@@ -38,6 +39,7 @@ class _Commands(click.Group):
 def main() -> None:
     """Hand out and grade a Jupyter lab on forward-backward smoothing."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the cores go to the workers
+    gc.set_threshold(50_000)  # a run makes many objects, and little garbage in cycles
     # Optional for jsonschema, of no use for notebooks, and half the time of importing nbgrader.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # tidy up as after Ctrl-C

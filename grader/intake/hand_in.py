@@ -33,7 +33,7 @@ def open_hand_ins(files: Sequence[Sequence[File]], lab: Lab, jobs: int | None) -
         return [open_hand_in(own, lab) for own in files]
     context, workers = multiprocessing.get_context("fork"), min(jobs or os.cpu_count() or 1, 4)
     with ProcessPoolExecutor(workers, context, _start_worker, (lab,)) as pool:
-        return list(pool.map(_open_in_worker, files, chunksize=20))
+        return list(pool.map(_open_in_worker, files, chunksize=10))
 
 
 def _start_worker(lab: Lab) -> None:

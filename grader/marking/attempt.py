@@ -1,6 +1,7 @@
 """An attempt: one item's checks, run against the notebook in one scope."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -65,7 +66,7 @@ class Proxy:
         self.asked.append(call)
         reply = self.reply(call)
         if isinstance(reply, Returned):
-            return reply.value
+            return deepcopy(reply.value)  # other students' replies may be the same object
         has_returned = any(isinstance(r, Returned) for _, r in self.exchanges.values())
         if reply.kind.ends_process and not has_returned and call.args is not None:
             self.never_returns = reply

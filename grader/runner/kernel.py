@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from grader.runner import wire
@@ -16,6 +17,12 @@ RESTART_SECONDS = 0.25  # charged for each death, so that quick crashes use up t
 _START = Running(0, 0)
 
 Reply = Returned | Fault
+_decode_small = lru_cache(maxsize=4096)(wire.decode)
+
+
+def _decoded(data: bytes) -> wire.Message:
+    """Right answers mostly give the very same bytes."""
+    return _decode_small(data) if len(data) < 3000 else wire.decode(data)
 
 
 @dataclass
@@ -109,9 +116,7 @@ class Kernel:
         budget, spent = self.program.budget, self.program.budget.spent
         reply = self._exchange(wire.Batch([call.key for call in calls]))
         with suppress(wire.Garbled):
-            results = (
-                list(map(wire.decode, reply.parts)) if isinstance(reply, wire.Batch) else [reply]
-            )
+            results = list(map(_decoded, reply.parts)) if isinstance(reply, wire.Batch) else [reply]
             if isinstance(reply, wire.Batch) and all(isinstance(r, Returned) for r in results):
                 return [each for each in results if isinstance(each, Returned)]
         # A single call will meet the same fault, and pay for it.

@@ -40,6 +40,7 @@ from grader.runner.wire import (
 # Annotations stay unevaluated, so one that names a missing package does no harm.
 _FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
 _BATCH_SECONDS, _BATCH_BYTES = 0.02, 10_000
+_SHORT_CELL = 2000  # characters; parsing so few can neither hang nor crash
 
 
 class DoesNothing:
@@ -98,7 +99,8 @@ class Session:
     def _run_cell(self, cell: int) -> None:
         if (cell, 0) in self.fatal:
             return
-        self.channel.send(Running(cell, 0))
+        if len(self.load.cells[cell]) > _SHORT_CELL:
+            self.channel.send(Running(cell, 0))
         for statement in statements.split(self.load.cells[cell]):
             if isinstance(statement, statements.Broken):
                 fault = faults.describe(statement.error, {}, [])

@@ -8,8 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 
-from IPython.core.inputtransformer2 import TransformerManager
-
+from grader.runner.child.ipython_syntax import transform_cell
 from grader.runner.wire import Place
 
 # Magics that bear on the notebook's names, as plain Python. All others do nothing.
@@ -22,7 +21,6 @@ _MAGICS = {
 }
 _STARTS_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 _BINDS = re.compile(r"^[ \t]*(?:(?:def|class)\s+(\w+)|(\w+)\s*=)", re.MULTILINE)
-_ipython = TransformerManager()
 
 
 @dataclass
@@ -45,7 +43,7 @@ def split(source: str) -> list[ast.stmt | Broken]:
     # IPython drops blank lines at the top, which would shift every line number.
     blank_lines = source[: len(source) - len(source.lstrip())].count("\n")
     with suppress(SyntaxError, ValueError, RuntimeError):
-        source = "\n" * blank_lines + _ipython.transform_cell(source)
+        source = "\n" * blank_lines + transform_cell(source)
     return list(_salvage(source.split("\n")))
 
 

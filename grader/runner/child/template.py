@@ -16,6 +16,7 @@ from grader.runner.wire import Channel
 
 
 def main(secrets: list[str], memory_mb: int, cpu_seconds: int, plots: bool) -> None:
+    gc.set_threshold(50_000)
     control = socket.socket(fileno=os.dup(0))
     try:
         from grader.runner.child import confine
