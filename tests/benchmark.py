@@ -268,7 +268,7 @@ def browser(folder):
         start = time.perf_counter()
         page.goto(f"{address}notebooks/index.html?path=smoothing_en.ipynb")
         for what, text in {"text": "On Monday the price", "Python": "Saved in this"}.items():
-            page.get_by_text(text).first.wait_for(timeout=120_000)
+            page.get_by_text(text).locator("visible=true").first.wait_for(timeout=60_000)
             yield f"first visit: {what} is there", f"{time.perf_counter() - start:.1f} s"
 
 

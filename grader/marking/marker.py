@@ -14,7 +14,7 @@ from grader.marking.feedback import describe_failures, source_lines
 from grader.marking.lender import Lender
 from grader.marking.reasons import reasons_to_review
 from grader.marking.rescue import best_attempt
-from grader.marking.slips import find_slips
+from grader.marking.slips import find_slips, with_catalogued_mend
 from grader.records.hand_ins import Notebook
 from grader.records.marks import ItemMarks
 from grader.runner.kernel import Kernel, Program, Scope
@@ -101,7 +101,7 @@ class Marker:
         if not attempt.failures or not attempt.item.is_code:
             return Diagnosis()
         kernel.switch(attempt.scope._replace(banned=kernel.scope.banned))
-        return self._diagnoser.diagnose(attempt)
+        return with_catalogued_mend(attempt, self._diagnoser.diagnose(attempt), kernel)
 
     def _marks(self, attempt: Attempt, fresh: Kernel, loaded: Loaded, language: str) -> ItemMarks:
         fresh.switch(attempt.scope)

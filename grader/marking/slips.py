@@ -39,8 +39,7 @@ def find_slips(
         # Its results on the graded cases prove the slip, so only its line is still wanted.
         slips = [_slip(mend, fresh.program.cells, language) for mend in (known or search())[:1]]
     else:
-        verified = partial(_verified, attempt, fresh=fresh, scope=scope, language=language)
-        slips = verified(known if mistake and mistake.is_slip else []) or verified(search())
+        slips = _verified(attempt, search(), fresh, scope, language)
     held = set(slips[-1].held) if slips else set()
     # An edit is preferred, unless the results alone explain more, or as much with fewer slips.
     if not diagnosis.count or (held >= diagnosis.held and len(slips) <= diagnosis.count):
@@ -52,6 +51,21 @@ def find_slips(
     elif mistake:
         told.insert(0, Slip("", mistake.says[language], mistake.says.en))
     return [*told[:-1], replace(told[-1], held=sorted(diagnosis.held))]
+
+
+def with_catalogued_mend(attempt: Attempt, diagnosis: Diagnosis, kernel: Kernel) -> Diagnosis:
+    """Where the results alone prove no slip, the catalogue's own edit may, without a search."""
+    mistake, program = diagnosis.mistake, kernel.program
+    if diagnosis.count or not mistake or not mistake.is_slip:
+        return diagnosis
+    for mend in _as_catalogued(attempt, mistake, program.cells):
+        cells = [mend.source if n == mend.cell else cell for n, cell in enumerate(program.cells)]
+        with kernel.running(dataclasses.replace(program, cells=cells)):
+            again = Attempt(attempt.item, Proxy(kernel, kernel.load()), attempt.scope)
+            again.run()
+        if not again.failures:
+            return dataclasses.replace(diagnosis, held=frozenset(again.held))
+    return diagnosis
 
 
 def _as_catalogued(attempt: Attempt, mistake: Mistake, cells: list[str]) -> list[Mend]:

@@ -1,7 +1,7 @@
 """The trusted side's handle on one notebook: loads it, calls it, and replaces it when it dies."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -72,6 +72,14 @@ class Kernel:
             self.close()  # the other cells may have left changes in modules
         self._is_loaded &= scope == self.scope
         self.scope = scope
+
+    @contextmanager
+    def running(self, other: Program) -> Iterator[None]:
+        own, self.program, self._is_loaded = self.program, other, False
+        try:
+            yield
+        finally:
+            self.program, self._is_loaded = own, False
 
     def load(self) -> Loaded:
         """Run the cells. If a statement ends the process, start again without it."""
