@@ -73,7 +73,8 @@ class Marker:
                 for n, (attempt, cause) in enumerate(zip(best, diagnoses, strict=True)):
                     context = self._diagnoser, fresh, failed, notebook.language
                     slips = [] if budget.is_low else find_slips(attempt, cause, *context)
-                    mistake = cause.mistake.id if cause.mistake else None
+                    is_outranked = cause.forms and len(slips) == 1  # by a simpler explanation
+                    mistake = cause.mistake.id if cause.mistake and not is_outranked else None
                     marks[n] = replace(marks[n], mistake=mistake, slips=slips)
         reasons = list(reasons_to_review(best, marks, loaded, program, notebook))
         edition, is_known = self.edition(notebook)

@@ -29,7 +29,9 @@ def find_slips(
 ) -> list[Slip]:
     """`fresh` has seen no graded input. `failed` has the items whose first attempt failed."""
     item, mistake = attempt.item, diagnosis.mistake
-    if not item.is_code or not attempt.fails_ordinary or (mistake and not mistake.may_be_slip):
+    # A misconception that fits only together with a form may be one slip in disguise.
+    is_misconception = mistake and not mistake.may_be_slip and not diagnosis.forms
+    if not item.is_code or not attempt.fails_ordinary or is_misconception:
         return []
     lent = attempt.scope.lent or tuple(name for name in item.about.builds_on if name in failed)
     scope = Scope(attempt.scope.cell_count, lent if _may_call(attempt, fresh, lent) else ())
@@ -96,7 +98,7 @@ def _search(
     ordinary, edges = ([(c.args or [], diagnoser.known(item, c)[0]) for c in own] for own in calls)
     known = zip(item.mistakes, diagnoser.known(item, calls[0][0])[1:], strict=True)
     mistaken = [result for each, result in known if each.is_slip and result is not RAISES]
-    most = 1 if diagnosis.forms and diagnosis.count == 1 else 2
+    most = 1 if diagnosis.forms and diagnosis.count < 2 else 2
     fresh.switch(scope)
     mends = fresh.search(Search(item.id, ordinary, edges, mistaken, most))
     is_sound = all(0 < m.cell < len(program.cells) and m.kind in catalogue()["slip"] for m in mends)
