@@ -73,3 +73,8 @@ def test_record_opens_whole(tmp_path):
     assert lost(record, json.loads(msgspec.json.encode(read_record(tmp_path)))) == []
     run = grade("--overrides", stored / "overrides.csv", out=tmp_path)
     assert (run.totals, "New overrides: 0" in run.said) == (Run(stored, "").totals, True)
+
+
+def test_hand_out_with_drawn_questions_keeps_its_key(tmp_path):
+    row = grade(STORED.with_name("format2") / "bob.ipynb", out=tmp_path).rows["bob"]
+    assert (row["total"], row["status"]) == ("100", "ok")
