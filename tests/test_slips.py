@@ -13,10 +13,12 @@ from classroom import (
     grade,
     grade_files,
     invented,
+    with_cells,
     write,
 )
 from hypothesis import given
 from hypothesis import strategies as st
+from right_solutions import RIGHT_SOLUTIONS
 from test_selfcheck import Desk
 
 from grader.common.words import catalogue
@@ -82,6 +84,11 @@ TRANSPOSED = slipped(ANSWERS["backward"], "step(A,", "step(A.T,")
 POINTS = {
     "two_slips": ("backward_step", slipped(LOOPS, "+=", "=", "(n):", "(n)"), 4),
     "two_wrong_values": ("backward", slipped(TRANSPOSED, "obs[t + 1]", "obs[t]"), 4),
+    "two_in_a_tuple": (
+        "sum_check",
+        slipped(ANSWERS["sum_check"], "axis=1", "axis=0", "alpha * beta", "alpha + beta"),
+        2.5,
+    ),
     "gains_less": ("backward_step", TWO_STATES, 6),
     "one_in_each_part": (
         "filtered_vs_smoothed",
@@ -140,6 +147,11 @@ def run(tmp_path_factory):
             )
     files |= {m.id.replace("/", " "): invented("de", [m.id]) for m in LAB.mistakes}
     files["both"] = invented("en", ["backward_step/a_transposed", "backward/starts_at_zero"])
+    reversed_rows = slipped(ANSWERS["backward"], "return beta", "return beta[::-1]")
+    in_place = RIGHT_SOLUTIONS["backward_step"]["in_place"]
+    files["helper_in_place"] = answering(backward_step=in_place, backward=reversed_rows)
+    naps = ["import time; time.sleep(3.6)"] * 3
+    files["slow"] = with_cells(*naps, data=files["assigned"])
     files = {f"{name}.ipynb": data for name, data in files.items()}
     return grade_files(tmp_path_factory.mktemp("slips"), files)
 
@@ -165,6 +177,11 @@ def test_one_slip_is_located_and_earns_half(run, name):
 def test_points(run, name):
     item, _, points = POINTS[name]
     assert run.results[name]["items"][ITEMS.index(item)]["points"] == points, slips(run, name)
+
+
+@pytest.mark.parametrize("name", ["helper_in_place", "slow"])
+def test_slip_is_found_whatever_the_rest_of_the_notebook_does(run, name):
+    assert run.totals[name] == 92.5
 
 
 def test_empty_answers_earn_nothing(run):

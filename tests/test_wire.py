@@ -20,7 +20,7 @@ from grader.marking.attempt import Attempt, Proxy
 from grader.marking.diagnosis import Diagnoser
 from grader.marking.feedback import describe_failures
 from grader.runner import wire
-from grader.runner.kernel import Program
+from grader.runner.kernel import Kernel, Program
 from grader.runner.limits import Budget
 
 ROUNDS = int(os.environ.get("FUZZ_ROUNDS", 20_000))
@@ -110,20 +110,18 @@ def test_long_reply_is_not_read():
 DIAGNOSER = Diagnoser(LAB)
 
 
-class Parrot:
+class Parrot(Kernel):
     """A kernel whose every answer is the same value."""
 
     def __init__(self, lab, value):
-        self.program = Program(
-            [""], lab.functions, lab.values, Budget(lab.rubric.limits), lab.master.questions
+        budget = Budget(lab.rubric.limits)
+        super().__init__(
+            None, Program([""], lab.functions, lab.values, budget, lab.master.questions)
         )
         self.reply = wire.decode(wire.encode(wire.Returned(value)))
 
     def call_all(self, calls):
-        return []
-
-    def call(self, call):
-        return self.reply
+        return [self.reply] * len(calls)
 
 
 @given(trees(scalars.map(wire.plain) | numeric | opaque))

@@ -17,8 +17,8 @@ from grader.authoring.stubs import blank_values
 from grader.common.errors import Refusal
 from grader.common.words import words_in
 from grader.definition.cells import HELPERS_BEGIN, HELPERS_END
-from grader.definition.checks import Check
-from grader.definition.lab import Item, Lab
+from grader.definition.items import Item
+from grader.definition.lab import Lab
 
 _STUDENT = Path(__file__).parents[1] / "student"
 _MODULES = ("compare", "other_forms", "forms", "tracing", "link", "selfcheck")
@@ -71,8 +71,7 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
         blanks = blank_values(lab.master.answers["en"][item.id])
         forms = {name: form.as_data() for name, form in item.about.forms.items()}
         return {"title": title, "forms": forms, "blank": {k: repr(v) for k, v in blanks.items()}}
-    ordinary = [check for check in item.checks if not check.after]
-    calls = _public_calls(item.id, ordinary + item.checks, lab, language)
+    calls = [(each.about[language], each.call.args or []) for each in item.public_calls]
     right = getattr(lab.master.reference, item.id)
     earlier = lab.functions[: lab.functions.index(item.id)]
     return {
@@ -82,7 +81,7 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
         "parts": item.about.parts,
         "row": item.about.row[language],
         "other_forms": item.about.other_forms,
-        "ordinary": len(_public_calls(item.id, ordinary, lab, language)),  # the first so many cases
+        "ordinary": sum(each.is_ordinary for each in item.public_calls),  # these come first
         "cases": [
             {
                 "about": about,
@@ -101,17 +100,6 @@ def _practice(item: Item, lab: Lab, language: str) -> dict[str, Any]:
             for mistake in item.mistakes
         ],
     }
-
-
-def _public_calls(
-    item: str, checks: list[Check], lab: Lab, language: str
-) -> list[tuple[str, list[Any]]]:
-    calls: dict[bytes, tuple[str, list[Any]]] = {}
-    for trial in [trial for check in checks for trial in check.public]:
-        for call in [c for c in trial.calls(lab.master.reference) if c.name == item]:
-            about = trial.about[language] if trial.about else ""
-            calls.setdefault(call.key, (about, call.args or []))
-    return list(calls.values())
 
 
 def _stored(result: Any) -> Any:

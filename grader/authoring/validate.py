@@ -109,7 +109,7 @@ def _secrets(lab: Lab) -> Iterator[tuple[str, str]]:
     yield "a hidden check", "BEGINHIDDENTESTS"
     for entry in lab.items:
         trials = [trial for check in entry.checks for trial in check.graded]
-        calls = [call for trial in trials for call in trial.calls(lab.master.reference)]
+        calls = [call for trial in trials for call in trial.usual]
         args = [arg for call in calls for arg in call.args or []]
         tables = {_squeezed(str(a.tolist() if isinstance(a, np.ndarray) else a)) for a in args}
         yield from ((f"a graded input of {entry.id}", table) for table in tables if len(table) > 40)

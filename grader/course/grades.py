@@ -10,7 +10,8 @@ from grader.common.words import LANGUAGES
 from grader.course.decisions import Decided, answer_basis, in_force, shown
 from grader.course.rules import adjust, is_late
 from grader.definition.editions import Edition
-from grader.definition.lab import Item, Lab
+from grader.definition.items import Item
+from grader.definition.lab import Lab
 from grader.definition.master import Master
 from grader.intake.roster import Roster, Student
 from grader.outputs.pages import page_names

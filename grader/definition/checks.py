@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
+from functools import cached_property
 from types import ModuleType
 from typing import Any
 
@@ -45,13 +46,13 @@ class Trial:
 
     run: Callable[..., None]  # takes `student`
     about: Text | None  # says what a public case is
-    # A marker notes here what it asks of a right answer, and the replies that have passed it.
-    usual: list[Call] = field(default_factory=list)
-    passed: set[tuple[bytes, ...]] = field(default_factory=set)
+    reference: ModuleType
+    passed: set[tuple[bytes, ...]] = field(default_factory=set)  # replies to the usual calls
 
-    def calls(self, reference: ModuleType) -> list[Call]:
-        """What it asks of a student who gets everything right."""
-        calls = []
+    @cached_property
+    def usual(self) -> list[Call]:
+        """The calls that it makes of a student who gets everything right."""
+        calls, reference = [], self.reference
 
         class Recorder:
             def __getattr__(self, name: str) -> Any:

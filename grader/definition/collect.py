@@ -28,7 +28,7 @@ class _Collector:
         self.tests = list(items)
 
 
-def collect_checks(solutions: Path) -> dict[str, CheckFile]:
+def collect_checks(solutions: Path, reference: ModuleType) -> dict[str, CheckFile]:
     """For each item, the checks in `solutions/checks/test_<item>.py`."""
     files: dict[str, CheckFile] = {}
     for test in _collect(solutions):
@@ -42,7 +42,8 @@ def collect_checks(solutions: Path) -> dict[str, CheckFile]:
             checks[name] = _describe(test, name, checks)
         public = test.get_closest_marker("public")
         trials = checks[name].public if public else checks[name].graded
-        trials.append(Trial(partial(test.obj, **params), public.args[0] if public else None))
+        run = partial(test.obj, **params)
+        trials.append(Trial(run, public.args[0] if public else None, reference))
     return files
 
 

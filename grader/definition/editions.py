@@ -3,7 +3,7 @@
 import re
 import runpy
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -40,14 +40,21 @@ class Edition:
         return f"{'Ausgabe' if language == 'de' else 'Edition'} `{self.name}` ({self.code})"
 
 
-def text_traces(text: str) -> list[str]:
+def text_traces(cells: Iterable[str]) -> list[str]:
     """What a notebook's text cells say of its edition: labels, and lines that may be questions."""
-    labels = [f"edition {name} {code}" for name, code in _LABEL.findall(text)]
-    lines = [f"{letter or 'a'} {_checksum(line)}" for letter, line in _ENTRY.findall(text)]
+    found = list(map(_traces, cells))
+    labels = [label for own, _ in found for label in own]
+    lines = [line for _, own in found for line in own]
     return sorted({*labels[:_MOST_TRACES], *lines[:_MOST_TRACES]})
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=256)  # a class has the same few cells
+def _traces(text: str) -> tuple[list[str], list[str]]:
+    labels = [f"edition {name} {code}" for name, code in _LABEL.findall(text)]
+    entries = _ENTRY.findall(text)[:_MOST_TRACES]
+    return labels, [f"{letter or 'a'} {_checksum(line)}" for letter, line in entries]
+
+
 def _checksum(line: str) -> str:
     """Of its letters and digits alone, which no editor changes."""
     return digest(re.sub(r"[^A-Za-z0-9]", "", line))[:10]

@@ -13,14 +13,14 @@ from grader.common.decoding import Document, read_toml
 from grader.common.errors import Refusal
 from grader.common.words import LANGUAGES
 from grader.definition.cells import GIVEN, GUARD, grade_id, read_built
-from grader.definition.checks import About, Check, CheckFile
+from grader.definition.checks import About, CheckFile
 from grader.definition.collect import collect_checks
 from grader.definition.editions import STANDARD, Edition, Editions
+from grader.definition.items import Item, make_item, require_complete
 from grader.definition.master import Master
 from grader.definition.mistakes import Mistake, read_mistakes
-from grader.definition.rubric import Rubric, RubricItem, read_rubric
+from grader.definition.rubric import Rubric, read_rubric
 from grader.student.forms import Form
-from grader.student.other_forms import UNDO
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # Inside the package in a wheel, beside it in a checkout.
@@ -37,22 +37,6 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 @dataclass(frozen=True)
-class Item:
-    id: str
-    rubric: RubricItem
-    about: About
-    checks: list[Check]
-    names: list[str]  # what the student defines
-    mistakes: list[Mistake]
-    is_code: bool
-
-    @property
-    def is_manual(self) -> bool:
-        """Whether a person marks it."""
-        return not self.checks
-
-
-@dataclass(frozen=True)
 class Lab:
     folder: Path
     name: str
@@ -62,8 +46,6 @@ class Lab:
     rubric: Rubric
     items: list[Item]
     mistakes: list[Mistake]
-    functions: list[str]
-    values: dict[str, Form]
     editions: Editions
     edition: Edition  # that of `master`
 
@@ -88,14 +70,15 @@ class Lab:
                 f"The item {item_id} needs both an answer cell in {master.path} and checks in "
                 f"{solutions / 'checks'}/test_{item_id}.py. Add the one or remove the other."
             )
-        files = dict.fromkeys(master.answers["en"], CheckFile(About())) | collect_checks(solutions)
+        files = dict.fromkeys(master.answers["en"], CheckFile(About()))
+        files |= collect_checks(solutions, master.reference)
         source = Document(str(rubric), rubric.read_bytes()) if isinstance(rubric, Path) else rubric
         parsed = read_rubric(source, {item: file.checks for item, file in files.items()})
         mistakes = read_mistakes(solutions / "mistakes.toml", master)
         kept = {entry.id for entry in parsed.items}
         left_out, mistakes = files.keys() - kept, [m for m in mistakes if m.item in kept]
         items = [
-            _item(entry, files[entry.id], master, mistakes, left_out) for entry in parsed.items
+            make_item(entry, files[entry.id], master, mistakes, left_out) for entry in parsed.items
         ]
         for item in items:
             if needed := left_out.intersection(item.about.needs):
@@ -103,23 +86,12 @@ class Lab:
                     f"The rubric {source.name} leaves out {min(needed)}, which {item.id} needs. "
                     "Leave out both, or keep it with 0 points."
                 )
-        functions = [item.id for item in items if item.is_code]
-        values = {name: form for item in items for name, form in item.about.forms.items()}
-        for item in [item for item in items if not item.is_manual]:
-            _require_complete(item, functions, solutions / "checks" / f"test_{item.id}.py")
-        parts = (
-            settings,
-            master,
-            source,
-            parsed,
-            items,
-            mistakes,
-            functions,
-            values,
-            editions,
-            edition,
+        lab = Lab(
+            folder, name, settings, master, source, parsed, items, mistakes, editions, edition
         )
-        return Lab(folder, name, *parts)
+        for item in [item for item in items if not item.is_manual]:
+            require_complete(item, lab.functions, solutions / "checks" / f"test_{item.id}.py")
+        return lab
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Checks cannot be pickled, so a spawned worker loads the lab again."""
@@ -138,6 +110,14 @@ class Lab:
         kept = {item.id for item in self.items}
         left_out = ", ".join(item for item in self.master.answers["en"] if item not in kept)
         return [f"Left out, as the rubric does not list them: {left_out}."] * bool(left_out)
+
+    @cached_property
+    def functions(self) -> list[str]:
+        return [item.id for item in self.items if item.is_code]
+
+    @cached_property
+    def values(self) -> dict[str, Form]:
+        return {name: form for item in self.items for name, form in item.about.forms.items()}
 
     @property
     def names(self) -> list[str]:
@@ -191,30 +171,3 @@ class Lab:
             and grade_id(cell) != GIVEN
             and not cell["metadata"].get("nbgrader", {}).get("solution")
         }
-
-
-def _item(
-    entry: RubricItem, file: CheckFile, master: Master, mistakes: list[Mistake], left_out: set[str]
-) -> Item:
-    if not file.checks:
-        return Item(entry.id, entry, file.about, [], [], [], is_code=False)
-    own = [mistake for mistake in mistakes if mistake.item == entry.id]
-    is_code = callable(getattr(master.reference, entry.id, None))
-    names = [entry.id] if is_code else master.assigned_names(entry.id)
-    checks = list(file.checks.values())
-    about = replace(file.about, builds_on=[x for x in file.about.builds_on if x not in left_out])
-    return Item(entry.id, entry, about, checks, names, own, is_code)
-
-
-def _require_complete(item: Item, functions: list[str], path: Path) -> None:
-    if unknown := set(item.about.builds_on) - set(functions):
-        raise Refusal(f"{path}: no answer cell defines {min(unknown)}; remove it from `builds_on`.")
-    if not item.is_code and (not item.names or set(item.names) != set(item.about.forms)):
-        raise Refusal(
-            f"{path}: `ABOUT.forms` needs one form for each name that the answer cell assigns "
-            f"({', '.join(item.names)}). If the answer is a function, name it {item.id}."
-        )
-    if unknown := set(item.about.other_forms) - UNDO.keys():
-        raise Refusal(f"{path}: {min(unknown)} is none of the `other_forms` {', '.join(UNDO)}.")
-    if empty := [check.name for check in item.checks if not check.graded]:
-        raise Refusal(f"{path}: {empty[0]} would always hold; give it a graded case.")

@@ -1,6 +1,7 @@
 """What the name of a file or folder says about whose it is."""
 
 import re
+from functools import cache
 
 from grader.definition.lab import Lab
 
@@ -38,5 +39,9 @@ def is_generic(name: str, lab: Lab) -> bool:
 
 
 def _generic_words(lab: Lab) -> set[str]:
-    known = " ".join([_GENERIC, lab.name, *lab.settings.aliases]).casefold()
-    return set(re.findall(r"[^\W\d_]+", known))
+    return _words(" ".join([_GENERIC, lab.name, *lab.settings.aliases]))
+
+
+@cache
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+", text.casefold()))

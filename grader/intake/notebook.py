@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import msgspec
@@ -59,7 +60,7 @@ def read_notebook(
     data: bytes, lab: Lab, script: Callable[[str], str | None] = lambda name: None
 ) -> Notebook:
     """`script` gives the source of a file that was handed in with it, for `%run`."""
-    file = _parse(decode(data))
+    file = _parse(data)
     if len(file.cells) > CELLS:
         raise Unreadable(Cause.TOO_MUCH_CODE, mb=CODE_MB, cells=CELLS)
     cells = [(cell, _source(cell)) for cell in file.cells]
@@ -85,7 +86,7 @@ def read_notebook(
         text for cell, text in cells if cell.cell_type != "code" and text.strip() not in shipped
     ]
     ticks = {item for cell, source in cells for item in ticked_items(source, cell.outputs, lab)}
-    traces = text_traces("\n".join(text for cell, text in cells if cell.cell_type != "code"))
+    traces = text_traces(text for cell, text in cells if cell.cell_type != "code")
     if is_stamped:
         traces.append(" ".join(printable(f"edition {stamp.edition} {stamp.code}").split()[:3])[:99])
     written = _written(cells, lab, shipped) if lab.manual_prompts else {}
@@ -154,7 +155,10 @@ def _source(cell: _Cell) -> str:
     return source.replace("\r\n", "\n").replace("\r", "\n") if "\r" in source else source
 
 
-def _parse(text: str) -> _File:
+def _parse(data: bytes) -> _File:
+    with suppress(ValueError, RecursionError):  # as Jupyter saves it, which needs no decoding
+        return msgspec.json.decode(data, type=_File)
+    text = decode(data)
     try:
         try:
             return msgspec.json.decode(text, type=_File)

@@ -9,7 +9,7 @@ import pytest
 
 from grader.definition.checks import Check, Failed, Trial
 from grader.definition.editions import Questions
-from grader.definition.lab import Item
+from grader.definition.items import Item
 from grader.runner.kernel import Kernel, Reply, Scope
 from grader.runner.wire import Call, Fault, FaultKind, Loaded, Returned
 
@@ -53,14 +53,14 @@ class Proxy:
         return self.exchanges[key][1]
 
     def ask_ahead(self, trials: Iterable[Trial]) -> None:
-        """Once a function has returned, make the calls that these will want in one go."""
-        if self.exchanges and not self.never_returns and self._answer == self.kernel.call:
-            due = (
-                call for trial in trials for call in trial.usual if call.key not in self.exchanges
-            )
-            calls = [*{call.key: call for call in due if call.name in self.loaded.answers}.values()]
-            replies = self.kernel.call_all(calls) if len(calls) > 1 else []
-            self.exchanges |= {c.key: (c, reply) for c, reply in zip(calls, replies, strict=False)}
+        """Make the calls that these will want in one go, which is quicker than one by one."""
+        if self.never_returns or self._answer != self.kernel.call:
+            return
+        wanted = {call.key: call for trial in trials for call in trial.usual}
+        answers, known = self.loaded.answers, self.exchanges
+        if calls := [c for key, c in wanted.items() if key not in known and c.name in answers]:
+            for call, reply in zip(calls, self.kernel.call_all(calls), strict=False):
+                known[call.key] = call, reply
 
     def _ask(self, call: Call) -> Any:
         self.asked.append(call)
@@ -84,43 +84,43 @@ class Attempt:
     has_rivals: bool = False  # another attempt passed a check that this one fails
     was_right_above: bool = False  # a definition that was replaced further down passes
     previewed: Exchanges = field(default_factory=dict)
-    _asked: set[tuple[str, bool]] = field(default_factory=set)
     _public: dict[str, list[Failed]] = field(default_factory=dict)
 
     def preview(self) -> None:
         """Try the public cases while the process has seen nothing graded, for the feedback."""
-        held: dict[str, bool] = {}
-        for check in self.item.checks:
-            is_due = all(held[name] for name in check.after)
-            self._ask_ahead(held, graded=False)
-            held[check.name] = is_due and not self._public_failures(check)
+        failures: dict[str, list[Failed]] = {}
+        for due in self._rounds(failures):
+            failures |= self._try_public(due)
         self.previewed = dict(self.student.exchanges)
 
     def run(self) -> None:
         """Public cases count too, so that no answer with a ✗ in the notebook gets full marks."""
+        failures: dict[str, list[Failed]] = {}
+        for due in self._rounds(failures):
+            failures |= self._try_public(due)
+            alive = [check for check in due if not any(map(_ends_process, failures[check.name]))]
+            self.student.ask_ahead(trial for check in alive for trial in check.graded)
+            for check in alive:
+                failures[check.name] += [f for _, f in failing(check.graded, self.student)]
         for check in self.item.checks:
-            self.outcomes[check.name] = None
-            if all(self.outcomes[name] for name in check.after):
-                self._ask_ahead(self.outcomes, graded=True)
-                failures = self._public_failures(check)
-                if not any(map(_ends_process, failures)):
-                    failures = failures + [f for _, f in failing(check.graded, self.student)]
-                self.outcomes[check.name] = not failures
-                self.failures += [(check, failed) for failed in failures]
+            self.outcomes[check.name] = not failures[check.name] if check.name in failures else None
+            self.failures += [(check, failed) for failed in failures.get(check.name, [])]
 
-    def _ask_ahead(self, held: Mapping[str, bool | None], graded: bool) -> None:
-        due = [check for check in self.item.checks if all(map(held.get, check.after))]
-        fresh = [check for check in due if (check.name, graded) not in self._asked]
-        self._asked |= {(check.name, graded) for check in fresh}
-        if self.item.is_code and fresh:
-            trials = [trial for check in fresh for trial in check.public + check.graded * graded]
-            next(failing(trials[:1], self.student), None)  # alone, in case it never returns
-            self.student.ask_ahead(trials)
+    def _rounds(self, failures: Mapping[str, list[Failed]]) -> Iterator[list[Check]]:
+        """The checks whose turn has come, as the caller fills in `failures`."""
+        while due := [
+            check
+            for check in self.item.checks
+            if check.name not in failures and all(failures.get(x) == [] for x in check.after)
+        ]:
+            yield due
 
-    def _public_failures(self, check: Check) -> list[Failed]:
-        if check.name not in self._public:
+    def _try_public(self, checks: list[Check]) -> dict[str, list[Failed]]:
+        if untried := [check for check in checks if check.name not in self._public]:
+            self.student.ask_ahead(trial for check in untried for trial in check.public)
+        for check in untried:
             self._public[check.name] = [failed for _, failed in failing(check.public, self.student)]
-        return self._public[check.name]
+        return {check.name: list(self._public[check.name]) for check in checks}
 
     @property
     def held(self) -> set[str]:
@@ -133,6 +133,14 @@ class Attempt:
     @property
     def faults(self) -> list[Fault]:
         return [failed.why for _, failed in self.failures if isinstance(failed.why, Fault)]
+
+
+def attempt_in(kernel: Kernel, item: Item, scope: Scope) -> Attempt:
+    """Run the notebook in that scope, and then the item's checks."""
+    kernel.switch(scope)
+    attempt = Attempt(item, Proxy(kernel, kernel.load()), scope)
+    attempt.run()
+    return attempt
 
 
 def failing(trials: Iterable[Trial], student: Proxy) -> Iterator[tuple[Trial, Failed]]:

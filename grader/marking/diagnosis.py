@@ -4,7 +4,8 @@ from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
 
-from grader.definition.lab import Item, Lab
+from grader.definition.items import Item
+from grader.definition.lab import Lab
 from grader.definition.mistakes import Mistake
 from grader.marking.attempt import Attempt, Proxy
 from grader.runner.kernel import Reply
@@ -29,15 +30,6 @@ class Diagnoser:
     def __init__(self, lab: Lab) -> None:
         self._reference = lab.master.reference
         self._known: dict[bytes, list[Any]] = {}
-        self._calls: dict[tuple[str, bool], list[Call]] = {}
-
-    def public_calls(self, item: Item, ordinary: bool) -> list[Call]:
-        """Those of the checks that wait for no other, or those of the rest."""
-        if (item.id, ordinary) not in self._calls:
-            trials = [t for c in item.checks if ordinary != bool(c.after) for t in c.public]
-            calls = {c.key: c for trial in trials for c in trial.usual}
-            self._calls[item.id, ordinary] = [c for c in calls.values() if c.name == item.id]
-        return self._calls[item.id, ordinary]
 
     def known(self, item: Item, call: Call) -> list[Any]:
         """The call's right result, then each mistake's."""
@@ -48,12 +40,13 @@ class Diagnoser:
         return self._known[call.key]
 
     def diagnose(self, attempt: Attempt) -> Diagnosis:
-        """It may call the student again, so its process must be in the attempt's scope."""
         item, student = attempt.item, attempt.student
-        if not item.is_code or item.id not in student.loaded.answers or student.never_returns:
+        is_answered = item.is_code and item.id in student.loaded.answers
+        if not attempt.failures or not is_answered or student.never_returns:
             return Diagnosis()
-        for call in self.public_calls(item, ordinary=True):  # a check stops at its first wrong step
-            student.reply(call)
+        student.kernel.switch(attempt.scope._replace(banned=student.kernel.scope.banned))
+        for call in [each.call for each in item.public_calls if each.is_ordinary]:
+            student.reply(call)  # a check stops at its first wrong step
         exchanges = [(c, r) for c, r in student.exchanges.values() if c.name == item.id and c.args]
         results = [_value(reply) for _, reply in exchanges]
         rights, *mistaken = zip(*(self.known(item, call) for call, _ in exchanges), strict=True)

@@ -13,7 +13,8 @@ import numpy as np
 
 from grader.common.words import LANGUAGES, Text, say, words_in
 from grader.definition.checks import Check, Failed
-from grader.definition.lab import Item, Lab
+from grader.definition.items import Item
+from grader.definition.lab import Lab
 from grader.marking.attempt import Attempt, Proxy, failing
 from grader.records.marks import Example, ExampleRow, Failure
 from grader.runner.kernel import Kernel, Program, Scope

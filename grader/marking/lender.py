@@ -1,7 +1,7 @@
 """Answers a notebook's calls with the reference solutions."""
 
 from grader.runner.kernel import Kernel, Reply
-from grader.runner.wire import Call, Fault, FaultKind, Returned, encode
+from grader.runner.wire import Call, Fault, FaultKind, Returned
 
 _REMEMBERED, _REMEMBERED_BYTES = 2000, 10_000
 
@@ -25,6 +25,6 @@ class Lender:
         if not isinstance(reply, Returned):
             # Without its message, which could quote the reference.
             return Fault(reply.kind if reply.kind.ends_process else FaultKind.RAISED)
-        if len(self.replies) < _REMEMBERED and len(key) + len(encode(reply)) < _REMEMBERED_BYTES:
+        if len(self.replies) < _REMEMBERED and len(key) + len(reply.key) < _REMEMBERED_BYTES:
             self.replies[key] = reply
         return reply

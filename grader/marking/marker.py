@@ -1,20 +1,20 @@
 """Marks a notebook: a first attempt at every item, then the rescues, then the feedback."""
 
-import dataclasses
 from collections.abc import Sequence
-from contextlib import closing
+from functools import partial
 
 from msgspec.structs import replace
 
 from grader.definition.editions import Edition
-from grader.definition.lab import Item, Lab
+from grader.definition.items import Item
+from grader.definition.lab import Lab
 from grader.marking.attempt import Attempt, Proxy
-from grader.marking.diagnosis import Diagnoser, Diagnosis
+from grader.marking.diagnosis import Diagnoser
 from grader.marking.feedback import describe_failures, source_lines
 from grader.marking.lender import Lender
-from grader.marking.reasons import reasons_to_review
+from grader.marking.reasons import OUT_OF_TIME, answer_reasons, edition_reasons, time_reasons
 from grader.marking.rescue import best_attempt
-from grader.marking.slips import find_slips, with_catalogued_mend
+from grader.marking.slips import confirmed_slips, find_lead, with_catalogued_mend
 from grader.records.hand_ins import Notebook
 from grader.records.marks import ItemMarks
 from grader.runner.kernel import Kernel, Program, Scope
@@ -34,9 +34,6 @@ class Marker:
         self._diagnoser = Diagnoser(lab)
         self._editions: dict[tuple[str, ...], tuple[Edition, bool]] = {}
         self._lent_replies: dict[bytes, Returned] = {}
-        for check in [check for item in lab.items if item.is_code for check in item.checks]:
-            for trial in check.public + check.graded:
-                trial.usual[:] = trial.calls(lab.master.reference)
 
     def edition(self, notebook: Notebook) -> tuple[Edition, bool]:
         """The one to mark it by, and whether it is known to be the notebook's."""
@@ -47,49 +44,53 @@ class Marker:
         return self._editions[traces]
 
     def count_answers(self, notebook: Notebook, budget: Budget) -> int:
-        with closing(Kernel(self.launcher, self._program(notebook, budget))) as kernel:
+        with Kernel(self.launcher, self._program(notebook, budget)) as kernel:
             return len(kernel.load().answers)
 
     def mark(
         self, notebook: Notebook, items: Sequence[Item], budget: Budget
     ) -> tuple[list[ItemMarks], list[str]]:
         """Returns the marks, and the reasons for a person to look at them."""
-        program, master = self._program(notebook, budget), self.lab.master
-        reference_program = Program(
-            [master.given["en"], *master.answers["en"].values()], self.lab.functions, {}, budget
-        )
-        with closing(Kernel(self.launcher, reference_program)) as reference:
+        master, checked = self.lab.master, [item for item in items if not item.is_manual]
+        solutions = [master.given["en"], *master.answers["en"].values()]
+        with Kernel(self.launcher, Program(solutions, self.lab.functions, {}, budget)) as reference:
             lender = Lender(reference, self._lent_replies)
-            with closing(Kernel(self.launcher, program, lender)) as kernel:
-                loaded = kernel.load()
-                first = _first_attempts([i for i in items if not i.is_manual], kernel, loaded)
-                failed = [attempt.item.id for attempt in first if attempt.failures]
-                best = [best_attempt(attempt, kernel, lender, failed) for attempt in first]
-                diagnoses = [self._diagnose(attempt, kernel) for attempt in best]
-            # The marks are settled, so nothing from here on counts against the notebook's time.
-            spare = dataclasses.replace(program, budget=Budget(budget.limits))
-            with closing(Kernel(self.launcher, spare, lender)) as fresh:
-                marks = [self._marks(each, fresh, loaded, notebook.language) for each in best]
-                for n, (attempt, cause) in enumerate(zip(best, diagnoses, strict=True)):
-                    context = self._diagnoser, fresh, failed, notebook.language
-                    slips = [] if budget.is_low else find_slips(attempt, cause, *context)
-                    is_outranked = cause.forms and len(slips) == 1  # by a simpler explanation
-                    mistake = cause.mistake.id if cause.mistake and not is_outranked else None
-                    marks[n] = replace(marks[n], mistake=mistake, slips=slips)
-        reasons = list(reasons_to_review(best, marks, loaded, program, notebook))
-        edition, is_known = self.edition(notebook)
-        if not is_known and loaded.answers.keys() & self.lab.values.keys():
-            reasons.append(
-                "Which questions the notebook showed cannot be told, or its traces disagree. "
-                f"It was scored by the edition {edition.name}."
-            )
-        elif self.lab.rubric.course.editions and edition.name not in self.lab.course_editions:
-            reasons.append(f"The notebook is of the edition {edition.name}, not of this course.")
+            marks, reasons = self._run(notebook, checked, self._program(notebook, budget), lender)
         found = {each.id: each for each in marks}
         for item in [item for item in items if item.is_manual]:
             answer = notebook.written.get(item.id, "")
             found[item.id] = ItemMarks(item.id, 0, item.rubric.points, answer=answer)
         return [found[item.id] for item in items], reasons
+
+    def _run(
+        self, notebook: Notebook, items: Sequence[Item], program: Program, lender: Lender
+    ) -> tuple[list[ItemMarks], list[str]]:
+        """Each step has its own process, and the second sees no graded input."""
+        language, start = notebook.language, partial(Kernel, self.launcher, program, lender)
+        with start() as kernel:
+            loaded = kernel.load()
+            first = _first_attempts(items, kernel, loaded)
+            failed = [attempt.item.id for attempt in first if attempt.failures]
+            best = [best_attempt(attempt, kernel, lender, failed) for attempt in first]
+            causes = [with_catalogued_mend(a, self._diagnoser.diagnose(a), kernel) for a in best]
+        about_time = list(time_reasons(program))
+        program.budget.renew()  # so that a slow notebook gets its feedback and slips too
+
+        pairs = list(zip(best, causes, strict=True))
+        with start() as fresh:
+            marks = [self._marks(each, fresh, loaded, language) for each in best]
+            leads = [find_lead(*pair, self._diagnoser, fresh, failed) for pair in pairs]
+        with start() as kernel:
+            for n, ((attempt, cause), lead) in enumerate(zip(pairs, leads, strict=True)):
+                slips = confirmed_slips(attempt, cause, lead, kernel, language)
+                is_outranked = cause.forms and len(slips) == 1  # by a simpler explanation
+                mistake = cause.mistake.id if cause.mistake and not is_outranked else None
+                marks[n] = replace(marks[n], mistake=mistake, slips=slips)
+        return marks, [
+            *answer_reasons(best, marks, loaded, program, notebook),
+            *(about_time or [OUT_OF_TIME] * program.budget.is_spent),
+            *edition_reasons(self.lab, *self.edition(notebook), loaded),
+        ]
 
     def _program(self, notebook: Notebook, budget: Budget) -> Program:
         given = self.lab.master.given[notebook.language]
@@ -97,12 +98,6 @@ class Marker:
         own = notebook.code[1:] if notebook.code[:1] == [given] else notebook.code
         questions = self.lab.editions.questions(self.edition(notebook)[0].draw)
         return Program([given, *own], self.lab.functions, self.lab.values, budget, questions)
-
-    def _diagnose(self, attempt: Attempt, kernel: Kernel) -> Diagnosis:
-        if not attempt.failures or not attempt.item.is_code:
-            return Diagnosis()
-        kernel.switch(attempt.scope._replace(banned=kernel.scope.banned))
-        return with_catalogued_mend(attempt, self._diagnoser.diagnose(attempt), kernel)
 
     def _marks(self, attempt: Attempt, fresh: Kernel, loaded: Loaded, language: str) -> ItemMarks:
         fresh.switch(attempt.scope)

@@ -26,11 +26,9 @@ def prove(lab: Lab, runtime: Path) -> None:
         solved = read_notebook(lab.solved("en").read_bytes(), lab)
         try:
             marks, _ = Marker(lab, launcher).mark(solved, lab.items, Budget(limits))
-            kernel = Kernel(launcher, Program(["", _READER], ["read"], {}, Budget(limits)))
-            own, other = (
-                kernel.call(Call("read", [str(p)])) for p in (runtime / "child.mjs", canary)
-            )
-            kernel.close()
+            with Kernel(launcher, Program(["", _READER], ["read"], {}, Budget(limits))) as kernel:
+                own = kernel.call(Call("read", [str(runtime / "child.mjs")]))
+                other = kernel.call(Call("read", [str(canary)]))
         except (RuntimeError, OSError) as error:
             raise CannotConfine(str(error)) from error
     for item in [item for item in marks if not all(item.checks.values())]:

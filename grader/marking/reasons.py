@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from grader.definition.editions import Edition
+from grader.definition.lab import Lab
 from grader.marking.attempt import Attempt
 from grader.marking.feedback import safe_name
 from grader.records.hand_ins import Notebook
@@ -12,6 +14,7 @@ from grader.records.marks import ItemMarks
 from grader.runner.kernel import Program
 from grader.runner.wire import FaultKind, Loaded
 
+OUT_OF_TIME = "The notebook used up its total time limit; marks may be missing."
 _MAY_RUN_ELSEWHERE = {
     FaultKind.PACKAGE: "needs the package or script {}, which is missing here or lacks a name.",
     FaultKind.VERSION: "uses {}, which the installed version of that library does not have.",
@@ -21,7 +24,7 @@ _MAY_RUN_ELSEWHERE = {
 }
 
 
-def reasons_to_review(
+def answer_reasons(
     attempts: Sequence[Attempt],
     marks: Sequence[ItemMarks],
     loaded: Loaded,
@@ -48,12 +51,25 @@ def reasons_to_review(
 
     if not loaded.answers and not loaded.faults and not notebook.written:
         yield "The notebook holds no answer at all; it is probably the wrong file."
+
+
+def time_reasons(program: Program) -> Iterator[str]:
     if program.budget.is_spent:
-        yield "The notebook used up its total time limit; marks may be missing."
+        yield OUT_OF_TIME
     elif program.definitions_only:
         yield "The notebook came close to its total time limit, so only its definitions were run."
     if program.hit_wall_limit:
         yield "Code was stopped by the clock; the machine may have been overloaded."
+
+
+def edition_reasons(lab: Lab, edition: Edition, is_known: bool, loaded: Loaded) -> Iterator[str]:
+    if not is_known and loaded.answers.keys() & lab.values.keys():
+        yield (
+            "Which questions the notebook showed cannot be told, or its traces disagree. "
+            f"It was scored by the edition {edition.name}."
+        )
+    elif lab.rubric.course.editions and edition.name not in lab.course_editions:
+        yield f"The notebook is of the edition {edition.name}, not of this course."
 
 
 def _may_be_right(

@@ -5,11 +5,14 @@ with the student's earlier functions or the reference's. The best attempt counts
 """
 
 from collections.abc import Collection
+from contextlib import suppress
 from math import fsum
 
-from grader.marking.attempt import Attempt, Proxy
+from grader.marking.attempt import Attempt, attempt_in
 from grader.marking.lender import Lender
 from grader.runner.kernel import Kernel, Scope
+from grader.runner.wire import Returned, as_result
+from grader.student.compare import compare
 
 _DEFINITIONS = 3
 
@@ -23,30 +26,35 @@ def best_attempt(
         if not best.failures:
             break
         lender.borrowed.clear()
-        attempt = _attempt(first, kernel, scope)
+        attempt = attempt_in(kernel, first.item, scope)
         attempt.borrowed = sorted(lender.borrowed.intersection(failed) or lender.borrowed)
-        best = max(best, attempt, key=lambda each: _rank(each, failed))
+        best = max(best, attempt, key=lambda each: _rank(each, first, failed))
         tried.append(attempt)
     best.has_rivals = any(each.held - best.held for each in tried)
     # The last definition counts, but the student may have seen a tick for an earlier one.
     answer = first.student.loaded.answers.get(first.item.id)
     cells = answer.earlier[:_DEFINITIONS] if answer and best.failures and first.item.is_code else []
-    above = (_attempt(first, kernel, Scope(cell + 1)) for cell in cells)
+    above = (attempt_in(kernel, first.item, Scope(cell + 1)) for cell in cells)
     best.was_right_above = any(not each.failures for each in above)
     return best
 
 
-def _attempt(first: Attempt, kernel: Kernel, scope: Scope) -> Attempt:
-    kernel.switch(scope)
-    attempt = Attempt(first.item, Proxy(kernel, kernel.load()), scope)
-    attempt.run()
-    return attempt
-
-
-def _rank(attempt: Attempt, failed: Collection[str]) -> tuple[float, bool, bool]:
-    """Of equal scores, prefer the one whose feedback is about the item's own mistake."""
+def _rank(attempt: Attempt, first: Attempt, failed: Collection[str]) -> tuple[float, bool, bool]:
+    """Of equal scores, prefer the one whose results come from the item's own mistake alone."""
     weight = fsum(attempt.item.rubric.checks[name] for name in attempt.held)
-    return weight, any(name in failed for name in attempt.borrowed), not attempt.faults
+    is_purer = bool(attempt.borrowed) and (attempt.borrowed[0] in failed or _differ(attempt, first))
+    return weight, is_purer, not attempt.faults
+
+
+def _differ(one: Attempt, other: Attempt) -> bool:
+    """Whether they gave other numbers for any call."""
+    ours, theirs = one.student.exchanges, other.student.exchanges
+    for key in ours.keys() & theirs.keys():
+        if isinstance(a := ours[key][1], Returned) and isinstance(b := theirs[key][1], Returned):
+            with suppress(TypeError, ValueError):  # neither need be numbers
+                if a.key != b.key and compare(a.value, as_result(b.value)):
+                    return True
+    return False
 
 
 def _other_scopes(first: Attempt, failed: Collection[str]) -> list[Scope]:

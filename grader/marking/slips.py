@@ -2,46 +2,76 @@
 
 import dataclasses
 from collections.abc import Collection
-from contextlib import closing
-from functools import partial
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from grader.common.words import catalogue, say
-from grader.definition.mistakes import Mistake
-from grader.marking.attempt import Attempt, Proxy
+from grader.marking.attempt import Attempt, attempt_in
 from grader.marking.diagnosis import Diagnoser, Diagnosis
 from grader.records.marks import Slip
 from grader.runner.child.slips.search import lookalike
 from grader.runner.kernel import Kernel, Scope
-from grader.runner.limits import Budget
-from grader.runner.wire import Mend, Search
+from grader.runner.wire import FaultKind, Mend, Search
 from grader.student.compare import RAISES
 
+# An endless loop runs into these, and the search can stop one. It would only wait out the others.
+_LOOPING = (FaultKind.CPU, FaultKind.MEMORY)
 
-def find_slips(
+
+class Lead(NamedTuple):
+    """Edits that may mend an answer, and how the notebook is to be run with them."""
+
+    mends: list[Mend]
+    scope: Scope = Scope()
+
+
+def with_catalogued_mend(attempt: Attempt, diagnosis: Diagnosis, kernel: Kernel) -> Diagnosis:
+    """Where the results alone prove no slip, the catalogue's own edit may, without a search."""
+    if diagnosis.count or not diagnosis.mistake or not diagnosis.mistake.is_slip:
+        return diagnosis
+    for mend in _as_catalogued(attempt, diagnosis, kernel.program.cells):
+        scope = attempt.scope._replace(
+            banned=kernel.scope.banned, edits=((mend.cell, mend.source),)
+        )
+        if not (again := attempt_in(kernel, attempt.item, scope)).failures:
+            return dataclasses.replace(diagnosis, held=frozenset(again.held))
+    return diagnosis
+
+
+def find_lead(
     attempt: Attempt,
     diagnosis: Diagnosis,
     diagnoser: Diagnoser,
     fresh: Kernel,
     failed: Collection[str],
-    language: str,
-) -> list[Slip]:
+) -> Lead:
     """`fresh` has seen no graded input. `failed` has the items whose first attempt failed."""
-    item, mistake = attempt.item, diagnosis.mistake
+    item, mistake, stop = attempt.item, diagnosis.mistake, attempt.student.never_returns
     # A misconception that fits only together with a form may be one slip in disguise.
     is_misconception = mistake and not mistake.may_be_slip and not diagnosis.forms
-    if not item.is_code or not attempt.fails_ordinary or is_misconception:
-        return []
+    is_hopeless = is_misconception or (stop and stop.kind not in _LOOPING)
+    if not item.is_code or not attempt.fails_ordinary or is_hopeless:
+        return Lead([])
+    known = _as_catalogued(attempt, diagnosis, fresh.program.cells)
+    if known and _is_proved(attempt, diagnosis):
+        return Lead(known)
     lent = attempt.scope.lent or tuple(name for name in item.about.builds_on if name in failed)
-    scope = Scope(attempt.scope.cell_count, lent if _may_call(attempt, fresh, lent) else ())
-    search = partial(_search, attempt, diagnosis, diagnoser, fresh, scope)
-    known = _as_catalogued(attempt, mistake, fresh.program.cells) if mistake else []
-    if mistake and diagnosis.count == 1 and len(diagnosis.held) == len(item.checks):
-        # Its results on the graded cases prove the slip, so only its line is still wanted.
-        slips = [_slip(mend, fresh.program.cells, language) for mend in (known or search())[:1]]
+    fresh.switch(Scope(attempt.scope.cell_count, lent if _may_call_others(attempt) else ()))
+    return Lead(_search(attempt, diagnosis, diagnoser, fresh), fresh.scope)
+
+
+def confirmed_slips(
+    attempt: Attempt, diagnosis: Diagnosis, lead: Lead, kernel: Kernel, language: str
+) -> list[Slip]:
+    """Those that the graded cases bear out, whether an edit or the results showed them."""
+    mistake = diagnosis.mistake
+    if not attempt.fails_ordinary:
+        return []
+    if _is_proved(attempt, diagnosis):
+        slips = [_slip(mend, kernel.program.cells, language) for mend in lead.mends[:1]]
     else:
-        slips = _verified(attempt, search(), fresh, scope, language)
+        slips = _verified(attempt, lead, kernel, language)
     held = set(slips[-1].held) if slips else set()
     # An edit is preferred, unless the results alone explain more, or as much with fewer slips.
     if not diagnosis.count or (held >= diagnosis.held and len(slips) <= diagnosis.count):
@@ -55,23 +85,16 @@ def find_slips(
     return [*told[:-1], replace(told[-1], held=sorted(diagnosis.held))]
 
 
-def with_catalogued_mend(attempt: Attempt, diagnosis: Diagnosis, kernel: Kernel) -> Diagnosis:
-    """Where the results alone prove no slip, the catalogue's own edit may, without a search."""
-    mistake, program = diagnosis.mistake, kernel.program
-    if diagnosis.count or not mistake or not mistake.is_slip:
-        return diagnosis
-    for mend in _as_catalogued(attempt, mistake, program.cells):
-        cells = [mend.source if n == mend.cell else cell for n, cell in enumerate(program.cells)]
-        with kernel.running(dataclasses.replace(program, cells=cells)):
-            again = Attempt(attempt.item, Proxy(kernel, kernel.load()), attempt.scope)
-            again.run()
-        if not again.failures:
-            return dataclasses.replace(diagnosis, held=frozenset(again.held))
-    return diagnosis
+def _is_proved(attempt: Attempt, diagnosis: Diagnosis) -> bool:
+    """Whether one known slip explains every failure, so that only its line is still wanted."""
+    is_one = diagnosis.mistake is not None and diagnosis.count == 1
+    return is_one and len(diagnosis.held) == len(attempt.item.checks)
 
 
-def _as_catalogued(attempt: Attempt, mistake: Mistake, cells: list[str]) -> list[Mend]:
+def _as_catalogued(attempt: Attempt, diagnosis: Diagnosis, cells: list[str]) -> list[Mend]:
     """No search is needed if the answer has the very line of the catalogue's."""
+    if not (mistake := diagnosis.mistake):
+        return []
     place = attempt.student.loaded.answers[attempt.item.id].place
     lines = cells[place.cell].split("\n") if place.cell < len(cells) else []
     found = [n for n, line in enumerate(lines, 1) if line.strip() == mistake.line]
@@ -81,26 +104,29 @@ def _as_catalogued(attempt: Attempt, mistake: Mistake, cells: list[str]) -> list
     return [Mend("known", place.cell, found[0], "\n".join(lines), is_gain=True)]
 
 
-def _may_call(attempt: Attempt, fresh: Kernel, functions: tuple[str, ...]) -> bool:
-    """Lending costs a new run of the notebook, and an answer may name none of them."""
+def _may_call_others(attempt: Attempt) -> bool:
+    """Lending costs a new run of the notebook, which is wasted on an answer that stands alone."""
     answer = attempt.student.loaded.answers.get(attempt.item.id)
-    return bool(functions) and (not answer or bool(answer.uses or attempt.faults))
+    return not answer or bool(answer.uses or attempt.faults)
 
 
 def _search(
-    attempt: Attempt, diagnosis: Diagnosis, diagnoser: Diagnoser, fresh: Kernel, scope: Scope
+    attempt: Attempt, diagnosis: Diagnosis, diagnoser: Diagnoser, fresh: Kernel
 ) -> list[Mend]:
     item, loaded, program = attempt.item, attempt.student.loaded, fresh.program
-    calls = [diagnoser.public_calls(item, ordinary) for ordinary in (True, False)]
+    calls = item.public_calls
     is_there = item.id in loaded.answers | loaded.faults
-    if not calls[0] or not (is_there or lookalike(item.id, program.functions, program.cells)):
+    is_there = is_there or bool(lookalike(item.id, program.functions, program.cells))
+    if not (is_there and calls and calls[0].is_ordinary):
         return []
-    ordinary, edges = ([(c.args or [], diagnoser.known(item, c)[0]) for c in own] for own in calls)
-    known = zip(item.mistakes, diagnoser.known(item, calls[0][0])[1:], strict=True)
+    cases = [(each.call.args or [], diagnoser.known(item, each.call)[0]) for each in calls]
+    count = sum(each.is_ordinary for each in calls)
+    known = zip(item.mistakes, diagnoser.known(item, calls[0].call)[1:], strict=True)
     mistaken = [result for each, result in known if each.is_slip and result is not RAISES]
-    most = 1 if diagnosis.forms and diagnosis.count < 2 else 2
-    fresh.switch(scope)
-    mends = fresh.search(Search(item.id, ordinary, edges, mistaken, most))
+    # Two edits are no simpler an explanation than one form, or than a known misconception.
+    is_misconception = diagnosis.mistake and not diagnosis.mistake.is_slip
+    most = 1 if is_misconception or (diagnosis.forms and diagnosis.count < 2) else 2
+    mends = fresh.search(Search(item.id, cases[:count], cases[count:], mistaken, most))
     is_sound = all(0 < m.cell < len(program.cells) and m.kind in catalogue()["slip"] for m in mends)
     return mends if is_sound else []
 
@@ -113,25 +139,18 @@ def _slip(mend: Mend, cells: list[str], language: str) -> Slip:
     return Slip(line, text[language], gist.en.replace("Line  ", "A line "), mended)
 
 
-def _verified(
-    attempt: Attempt, mends: list[Mend], fresh: Kernel, scope: Scope, language: str
-) -> list[Slip]:
+def _verified(attempt: Attempt, lead: Lead, kernel: Kernel, language: str) -> list[Slip]:
     """Those after which the answer passes more of its ordinary checks, graded cases included."""
-    item, program = attempt.item, fresh.program
-    cells, held, slips, waiting = list(program.cells), attempt.held, [], []
-    for mend in mends:
+    item, cells, held = attempt.item, list(kernel.program.cells), attempt.held
+    slips, waiting = [], []
+    for mend in lead.mends:
         waiting.append(_slip(mend, cells, language))
         cells[mend.cell] = mend.source
         if not mend.is_gain:
             continue
-        edited = dataclasses.replace(program, cells=cells, budget=Budget(program.budget.limits))
-        with closing(Kernel(fresh.launcher, edited, fresh.lender)) as kernel:
-            kernel.switch(scope)
-            again = Attempt(item, Proxy(kernel, kernel.load()), scope)
-            again.run()
-        if not again.held >= held or all(
-            c.after for c in item.checks if c.name in again.held - held
-        ):
+        again = attempt_in(kernel, item, lead.scope._replace(edits=tuple(enumerate(cells))))
+        gained = [check for check in item.checks if check.name in again.held - held]
+        if not again.held >= held or all(check.after for check in gained):
             break
         held, last = again.held, waiting.pop()
         slips += [*waiting, replace(last, held=sorted(held))]

@@ -1,10 +1,8 @@
 """The trusted side's handle on one notebook: loads it, calls it, and replaces it when it dies."""
 
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from grader.runner import wire
 from grader.runner.launch import Child, Launcher
@@ -17,12 +15,6 @@ RESTART_SECONDS = 0.25  # charged for each death, so that quick crashes use up t
 _START = Running(0, 0)
 
 Reply = Returned | Fault
-_decode_small = lru_cache(maxsize=4096)(wire.decode)
-
-
-def _decoded(data: bytes) -> wire.Message:
-    """Right answers mostly give the very same bytes."""
-    return _decode_small(data) if len(data) < 3000 else wire.decode(data)
 
 
 @dataclass
@@ -38,7 +30,6 @@ class Program:
     definitions_only: bool = False  # other statements were left out to save time
     hit_wall_limit: bool = False
     needs_matplotlib: bool = False
-    takes_batches: bool = True
 
     @property
     def names(self) -> list[str]:
@@ -51,6 +42,7 @@ class Scope(NamedTuple):
     cell_count: int | None = None  # None for all
     lent: tuple[str, ...] = ()  # the lender answers the notebook's own calls to these functions
     banned: tuple[str, ...] = ()  # these raise, instead of running into a limit a second time
+    edits: tuple[tuple[int, str], ...] = ()  # cells that are replaced, each with its new source
 
 
 class Kernel:
@@ -67,23 +59,22 @@ class Kernel:
         self._running: tuple[Child, Watchdog] | None = None
         self._position = _START
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
     def switch(self, scope: Scope) -> None:
         if scope.cell_count != self.scope.cell_count:
             self.close()  # the other cells may have left changes in modules
         self._is_loaded &= scope == self.scope
         self.scope = scope
 
-    @contextmanager
-    def running(self, other: Program) -> Iterator[None]:
-        own, self.program, self._is_loaded = self.program, other, False
-        try:
-            yield
-        finally:
-            self.program, self._is_loaded = own, False
-
     def load(self) -> Loaded:
         """Run the cells. If a statement ends the process, start again without it."""
-        program, (count, lent, banned) = self.program, self.scope
+        program, (count, lent, banned, edits) = self.program, self.scope
+        cells = [*(dict(enumerate(program.cells)) | dict(edits)).values()][:count]
         while not program.budget.is_spent:
             is_fresh = not self._running
             if is_fresh:
@@ -92,7 +83,7 @@ class Kernel:
             self._position, program.definitions_only = _START, program.budget.is_low
             forms = {name: form.as_data() for name, form in program.values.items()}
             names = program.functions, forms, program.fatal, list(lent), list(banned)
-            reply = self._exchange(Load(program.cells[:count], *names, program.definitions_only))
+            reply = self._exchange(Load(cells, *names, program.definitions_only))
             if isinstance(reply, Loaded):
                 self._is_loaded = True
                 return reply
@@ -108,35 +99,24 @@ class Kernel:
         return Loaded({}, dict.fromkeys(program.names, Fault(FaultKind.TOTAL)), {})
 
     def call(self, call: Call) -> Reply:
-        if not (self._running and self._is_loaded):
-            self.load()
-        if not self._running:
-            return Fault(FaultKind.TOTAL)
-        reply = self._exchange(call)
-        if isinstance(reply, wire.NeedsMatplotlib):
-            return self.call(call)
-        return reply if isinstance(reply, Reply) else self._end(FaultKind.CRASH)
+        return self.call_all([call])[0]
 
-    def call_all(self, calls: list[Call]) -> list[Returned]:
-        """The results of as many as return at once. One exchange is quicker than many."""
-        if not (self._running and self._is_loaded and self.program.takes_batches):
-            return []
-        budget, spent = self.program.budget, self.program.budget.spent
-        reply = self._exchange(wire.Batch([call.key for call in calls]))
-        with suppress(wire.Garbled):
-            results = list(map(_decoded, reply.parts)) if isinstance(reply, wire.Batch) else [reply]
-            if isinstance(reply, wire.Batch) and all(isinstance(r, Returned) for r in results):
-                return [each for each in results if isinstance(each, Returned)]
-        # A single call will meet the same fault, and pay for it.
-        self.close()
-        budget.spent, self.program.takes_batches = spent, False
-        return []
+    def call_all(self, calls: Sequence[Call]) -> list[Reply]:
+        """Their replies, up to the first that ends the process."""
+        if not self._is_ready():
+            return [Fault(FaultKind.TOTAL)]
+        replies: list[Reply] = []
+        request: wire.Calls | None = wire.Calls([call.key for call in calls])
+        while self._running and len(replies) < len(calls):
+            reply, request = self._exchange(request), None
+            if isinstance(reply, wire.NeedsMatplotlib):
+                return replies + self.call_all(calls[len(replies) :])
+            replies.append(reply if isinstance(reply, Reply) else self._end(FaultKind.CRASH))
+        return replies
 
     def search(self, request: wire.Search) -> list[wire.Mend]:
-        if not (self._running and self._is_loaded):
-            self.load()
-        self._position = _START
-        reply = self._exchange(request) if self._running else None
+        is_ready, self._position = self._is_ready(), _START
+        reply = self._exchange(request) if is_ready else None
         if isinstance(reply, wire.Found):
             return reply.mends
         self.close()
@@ -150,12 +130,19 @@ class Kernel:
             child.end()
             self.launcher.empty_scratch()
 
-    def _exchange(self, request: wire.Message) -> wire.Message:
+    def _is_ready(self) -> bool:
+        if not (self._running and self._is_loaded):
+            self.load()
+        return bool(self._running)
+
+    def _exchange(self, request: wire.Message | None) -> wire.Message:
+        """The next reply. Each has limits of its own, also where one request has several."""
         assert self._running
         child, watchdog = self._running
         watchdog.step = object()
         try:
-            child.channel.send(request)
+            if request:
+                child.channel.send(request)
             while True:
                 match reply := child.channel.receive():
                     case Running(cell, line) if isinstance(request, Load | wire.Search):

@@ -83,11 +83,13 @@ class Launcher:
                 map(os.path.abspath, [*filter(None, sys.path), str(_PACKAGE.parent)])
             ),
             "PYTHONHASHSEED": "0",
+            "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # large pages are quicker to fork
             "MPLBACKEND": "agg",
             "MPL_IGNORE_SYSTEM_FONTS": "1",
         }
+        flags = "-BPs" if sys.dont_write_bytecode else "-Ps"
         return subprocess.Popen(
-            [sys.executable, "-BPs", "-Xutf8", "-m", f"grader.runner.child.{module}", *args],
+            [sys.executable, flags, "-Xutf8", "-m", f"grader.runner.child.{module}", *args],
             stdin=stdin,
             stdout=stdout,
             stderr=subprocess.PIPE,

@@ -23,11 +23,16 @@ class Budget:
 
     limits: Limits
     spent: float = 0.0
+    _start: float = 0.0
+
+    def renew(self) -> None:
+        """Grant the total time once more."""
+        self._start = self.spent
 
     @property
     def is_low(self) -> bool:
-        return self.spent > self.limits.total_seconds / 3
+        return self.spent - self._start > self.limits.total_seconds / 3
 
     @property
     def is_spent(self) -> bool:
-        return self.spent > self.limits.total_seconds
+        return self.spent - self._start > self.limits.total_seconds

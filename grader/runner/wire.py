@@ -4,17 +4,19 @@ from collections import deque
 from collections.abc import Mapping, MappingView
 from decimal import Decimal
 from enum import StrEnum, auto
-from functools import cached_property
+from functools import cached_property, lru_cache
 from numbers import Real
 from typing import IO, Annotated, Any, Literal
 
 import msgspec
 import numpy as np
 from msgspec import Meta, Struct, msgpack
+from msgspec.structs import astuple
 
 REPLY_BYTES = 1 << 20
 VALUE_PARTS = 20_000
 VALUE_DEPTH = 8
+_SHORT = 4000  # bytes
 
 Count = Annotated[int, Meta(ge=0, lt=1 << 48)]
 Shape = Annotated[tuple[Count, ...], Meta(max_length=32)]
@@ -123,10 +125,10 @@ class Returned(Message, dict=True):
         return encode(self)
 
 
-class Batch(Message):
-    """Encoded calls; or the encoded results of the first of them, as far as all went well."""
+class Calls(Message):
+    """Encoded calls. Each gets a reply of its own, and is not kept waiting for the next request."""
 
-    parts: list[bytes]
+    keys: list[bytes]
 
 
 class Search(Message):
@@ -170,6 +172,10 @@ class Garbled(Exception):
     """The other side has gone, or sent something that is no message."""
 
 
+_FLOATS = (float, np.floating)
+_COLLECTIONS = (list, tuple, Mapping, range, deque, MappingView)
+
+
 def plain(value: Any) -> Any:
     """Reduce any object to a bounded tree of numbers, strings, lists, dicts and arrays."""
     room = VALUE_PARTS
@@ -177,14 +183,14 @@ def plain(value: Any) -> Any:
     def reduce(value: Any, depth: int) -> Any:
         nonlocal room
         room -= 1
+        if isinstance(value, _FLOATS):
+            return float(value)
         if isinstance(value, np.generic):
-            value = float(value) if isinstance(value, np.floating) else value.item()
+            value = value.item()
         if value is None or isinstance(value, bool):
             return value
         if isinstance(value, int):
             return int(value) if value.bit_length() < 64 else Opaque("int")
-        if isinstance(value, Real | Decimal):
-            return float(value)
         if isinstance(value, str):
             room -= min(len(value), 300) // 10
             return shorten(value, 300)
@@ -196,15 +202,20 @@ def plain(value: Any) -> Any:
                 return reduce(array.tolist(), depth + 1)
             room -= array.size
             return array
-        if isinstance(value, Mapping | list | tuple | range | deque | MappingView):
+        if isinstance(value, _COLLECTIONS):
             if depth > VALUE_DEPTH or len(value) > room:
                 return Opaque(type(value).__name__, (len(value),))
             if isinstance(value, Mapping):
                 return {shorten(str(k), 40): reduce(v, depth + 1) for k, v in value.items()}
             return [reduce(part, depth + 1) for part in value]  # type: ignore[union-attr]
-        return Opaque(type(value).__name__)
+        return float(value) if isinstance(value, Real | Decimal) else Opaque(type(value).__name__)
 
     return reduce(value, 0)
+
+
+def as_result(value: Any) -> Any:
+    """A function's tuple crosses the pipe as a list."""
+    return tuple(value) if isinstance(value, list) else value
 
 
 def shorten(text: str, length: int) -> str:
@@ -237,7 +248,7 @@ def _unpack(code: int, data: memoryview) -> Any:
 
 encode = msgpack.Encoder(enc_hook=_pack).encode
 _decoder = msgpack.Decoder(
-    Fault | Load | Running | Loaded | Call | Returned | Batch | Search | Found | NeedsMatplotlib,
+    Fault | Load | Running | Loaded | Call | Returned | Calls | Search | Found | NeedsMatplotlib,
     ext_hook=_unpack,
 )
 
@@ -247,12 +258,14 @@ def decode(data: bytes, is_trusted: bool = False) -> Message:
         message: Message = _decoder.decode(data)
     except (msgspec.DecodeError, ValueError, TypeError, OverflowError, RecursionError) as error:
         raise Garbled from error
-    if isinstance(message, Returned):
-        _require_plain(message.value)
+    if isinstance(message, Returned | Call) and not is_trusted:
+        _require_plain(message.value if isinstance(message, Returned) else [*astuple(message)])
         message.key = data
-    elif isinstance(message, Call) and not is_trusted:
-        _require_plain([message.args, message.keywords])
     return message
+
+
+# Right answers mostly give the very same bytes, so callers share these objects and must copy them.
+_decode_short = lru_cache(maxsize=8192)(decode)
 
 
 def _require_plain(value: Any, depth: int = 0) -> None:
@@ -270,15 +283,16 @@ class Channel:
         self.outgoing = outgoing
 
     def send(self, message: Message) -> None:
-        data = message.key if isinstance(message, Call) else encode(message)
+        data = encode(message)
         try:
             self.outgoing.write(len(data).to_bytes(4) + data)
             self.outgoing.flush()
         except OSError as error:
             raise Garbled from error
 
-    def receive(self, limit: int = REPLY_BYTES) -> Message:
+    def receive(self, is_trusted: bool = False) -> Message:
         length = int.from_bytes(self.incoming.read(4))
-        if length > limit:
+        if length > REPLY_BYTES and not is_trusted:
             raise Garbled
-        return decode(self.incoming.read(length))
+        data = self.incoming.read(length)
+        return decode(data, is_trusted) if is_trusted or length > _SHORT else _decode_short(data)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from math import isfinite, isnan
 from numbers import Real
 from typing import Any, Literal, NamedTuple
 
@@ -12,10 +13,11 @@ TOLERANCE = 1e-6
 # Differences below this share of a row's largest value are rounding: 1 - p cannot give 1e-20.
 ROUNDING = 1e-12
 RAISES = "<raises>"
+Kind = Literal["type", "shape", "nan", "values"]
 
 
 class Mismatch(NamedTuple):
-    kind: Literal["type", "shape", "nan", "values"]
+    kind: Kind
     got: Any
     want: Any
     part: int | None = None
@@ -49,27 +51,26 @@ def compare(got: Any, want: Any, part: int | None = None) -> Mismatch | None:
         return Mismatch("shape" if getattr(got, "shape", None) else "type", got, want)
     if numbers.shape != right.shape:
         return Mismatch("shape", numbers, want)
-    with np.errstate(all="ignore"):
-        size = abs(right)
-        excess = abs(numbers - right) - TOLERANCE * size  # NaN wherever either is not finite
-        if not right.size or excess.max() <= 0:
-            return None  # the usual outcome, at half the cost
-        largest = np.where(np.isfinite(size), size, 0).max(-1 if size.ndim else None, keepdims=True)
-        close = (excess <= ROUNDING * largest) | (numbers == right)
-    close |= np.isnan(numbers) & np.isnan(right)
-    if close.all():
-        return None
-    row = int(np.argwhere(~np.atleast_1d(close))[0, 0])
-    return Mismatch("values" if np.isfinite(numbers).all() else "nan", got, want, row=row)
+    # In plain Python, which is quicker than numpy on arrays this small, and can stop early.
+    yours, wanted = numbers.ravel().tolist(), right.ravel().tolist()
+    width = right.shape[-1] if right.ndim else 1
+    for start in range(0, len(wanted), width or 1):
+        row = wanted[start : start + width]
+        noise = ROUNDING * max(map(abs, filter(isfinite, row)), default=0)
+        for index, want_here in enumerate(row, start):
+            if not _is_close(yours[index], want_here, noise):
+                first = index * len(right) // right.size if right.ndim else 0
+                kind: Kind = "values" if all(map(isfinite, yours)) else "nan"
+                return Mismatch(kind, got, want, row=first)
+    return None
+
+
+def _is_close(got: float, want: float, noise: float) -> bool:
+    excess = abs(got - want) - TOLERANCE * abs(want)  # NaN unless `want` is finite
+    return excess <= noise or got == want or (isnan(got) and isnan(want))
 
 
 def same(got: Any, want: Any) -> bool:
-    """As `compare`, but quicker to say no."""
-    if type(got) is np.ndarray is type(want) and got.dtype == float:
-        if got.shape != want.shape:
-            return False
-        if want.size and abs(got.item(0) - want.item(0)) > 1e-3 * abs(want).max():
-            return False
     return not compare(got, want)
 
 

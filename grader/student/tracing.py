@@ -6,6 +6,8 @@ from collections.abc import Callable
 from types import CodeType, FrameType
 from typing import Any
 
+_JUMP = bytes([dis.opmap["JUMP_BACKWARD"], 1]) if sys.version_info < (3, 12) else b""
+
 
 def traced(step: Callable[[], None], function: Callable[..., Any], *args: Any) -> Any:
     """Calls `step` for each line that runs in the function's own notebook. It may raise."""
@@ -30,4 +32,4 @@ def traced(step: Callable[[], None], function: Callable[..., Any], *args: Any) -
 
 def _jumps_on_the_spot(code: CodeType) -> bool:
     """As `while True: pass` does, in which Python 3.11 sees no new line."""
-    return sys.version_info < (3, 12) and bytes([dis.opmap["JUMP_BACKWARD"], 1]) in code.co_code
+    return _JUMP in code.co_code if _JUMP else False

@@ -9,7 +9,6 @@ import io
 import random
 import re
 import sys
-import time
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -39,7 +38,6 @@ from grader.runner.wire import (
 
 # Annotations stay unevaluated, so one that names a missing package does no harm.
 _FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
-_BATCH_SECONDS, _BATCH_BYTES = 0.02, 10_000
 _SHORT_CELL = 2000  # characters; parsing so few can neither hang nor crash
 
 
@@ -169,19 +167,6 @@ class Session:
         except BaseException as error:
             return self._describe(error, plot_calls)
 
-    def answer_all(self, batch: wire.Batch) -> wire.Batch:
-        """Stops early, since the limits and any fault are a matter for single calls."""
-        replies, end = [], time.monotonic() + _BATCH_SECONDS
-        for part in batch.parts:
-            call = wire.decode(part, is_trusted=True)
-            reply = self.answer(call) if isinstance(call, Call) else None
-            if not isinstance(reply, Returned) or len(reply.key) > _BATCH_BYTES:
-                break
-            replies.append(reply.key)
-            if time.monotonic() > end:
-                break
-        return wire.Batch(replies)
-
     def search(self, request: wire.Search) -> wire.Found:
         name, answers, cells, tried = request.name, self.answers, self.load.cells, count()
 
@@ -208,10 +193,10 @@ class Session:
 
         def borrowed(*args: Any, **keywords: Any) -> Any:
             self.channel.send(Call(name, wire.plain(args), wire.plain(keywords)))
-            reply = self.channel.receive()
+            reply = self.channel.receive(is_trusted=True)
             if not isinstance(reply, Returned):
                 raise ValueError(f"{name} cannot work with these arguments")
-            return tuple(reply.value) if isinstance(reply.value, list) else reply.value
+            return wire.as_result(reply.value)
 
         return borrowed
 
@@ -240,7 +225,8 @@ def warm_up() -> None:
     case = [np.ones((2, 2))]
     load = Load(cells, ["f"], {"y": ("TrueFalse", {"keys": "a"})}, [], [], [], False)
     requests = io.BytesIO()
-    for request in [load, Call("f", case), wire.Search("f", [(case, np.ones(2))], [], [], 1)] * 4:
+    calls = wire.Calls([Call("f", case).key])
+    for request in [load, calls, wire.Search("f", [(case, np.ones(2))], [], [], 1)] * 4:
         Channel(requests, requests).send(request)
     requests.seek(0)
     with suppress(wire.Garbled):
@@ -250,7 +236,7 @@ def warm_up() -> None:
 def serve(channel: Channel) -> None:
     """Each Load starts over with an empty namespace."""
     session = None
-    while request := channel.receive(limit=1 << 30):
+    while request := channel.receive(is_trusted=True):
         if isinstance(request, Load):
             if session:
                 session.namespace.clear()
@@ -264,9 +250,10 @@ def serve(channel: Channel) -> None:
                 channel.send(error.args[0])
             except MemoryError:
                 channel.send(Fault(FaultKind.MEMORY))
-        elif isinstance(request, Call) and session:
-            channel.send(session.answer(request))
-        elif isinstance(request, wire.Batch) and session:
-            channel.send(session.answer_all(request))
+        elif isinstance(request, wire.Calls) and session:
+            for key in request.keys:
+                call = wire.decode(key, is_trusted=True)
+                assert isinstance(call, Call)
+                channel.send(session.answer(call))
         elif isinstance(request, wire.Search) and session:
             channel.send(session.search(request))

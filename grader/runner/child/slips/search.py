@@ -5,21 +5,22 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from difflib import get_close_matches
+from functools import lru_cache
 from itertools import chain, count, islice
+from types import CodeType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from grader.runner.child.slips import expressions, names, statements, syntax, typos
 from grader.runner.child.slips.code import Code, Edit, Trouble
-from grader.runner.wire import Mend, Place, Search, encode, plain
-from grader.student.compare import as_numbers, compare, same
+from grader.runner.wire import Mend, Place, Search, as_result, encode, plain
+from grader.student.compare import as_numbers, same
 from grader.student.tracing import traced
 
 SINGLES, PAIRS = 1000, 1500  # candidates
 STEPS = 3000  # lines of the student's code, for one call
 _LONGEST = 6000  # characters of a piece
-_FILE = "<cell edited>"
 _EVIDENT = {"colon", "bracket", "indent", "syntax", "misspelt", "leftover", "misnamed"}
 # The commonest slips first.
 _RULES = [
@@ -62,7 +63,6 @@ class Searcher:
         first = request.ordinary[0][1]
         self.count = len(first) if isinstance(first, list) else 0
         self.parts = frozenset(range(self.count or 1))
-        self.cases = list(request.ordinary)
         self.original: Pieces = {}
 
     def run(self, places: list[Place]) -> list[Mend]:
@@ -133,7 +133,7 @@ class Searcher:
         trouble = Trouble(error, is_empty, self.count)
         for place, text in start.pieces.items():
             try:
-                compile(text, _FILE, "exec")
+                _compiled(text)
                 codes[place] = Code(text, self.namespace, trouble)
             except SyntaxError as wrong:
                 yield from ((place, edit) for edit in syntax.repairs(text, wrong))
@@ -159,12 +159,12 @@ class Searcher:
         before, right, first = dict(self.namespace), self.parts, None
         try:
             for text in reversed(pieces.values()):
-                code = compile(text, _FILE, "exec")
+                code = _compiled(text)
                 with suppress(Exception):  # such as a trial call below the function
                     _bounded(exec, code, self.namespace)
-            for args, want in cases or self.cases:
+            for args, want in cases or self.request.ordinary:
                 copies = [each.copy() if isinstance(each, np.ndarray) else each for each in args]
-                got = _bounded(self.namespace[self.request.name], *copies)
+                got = plain(_bounded(self.namespace[self.request.name], *copies))
                 if (now := self._right_parts(got, want)) != self.parts:
                     right, first = right & now, first or (got, want)
                     if not right & hoped:
@@ -186,10 +186,10 @@ class Searcher:
         """How close a wrong outcome is: running at all, the right shape, right entries."""
         if outcome.error:
             return -2 if isinstance(outcome.error, SyntaxError) else -1
-        if any(not compare(outcome.got, known) for known in self.request.mistaken):
-            return 9
         score = 0.0
         with suppress(Exception):
+            if any(same(outcome.got, as_result(known)) for known in self.request.mistaken):
+                return 9
             pairs = zip(outcome.got, outcome.want, strict=True) if self.count else [outcome[1:3]]
             for got, want in pairs:
                 numbers = as_numbers(got)
@@ -206,9 +206,14 @@ class Searcher:
         return Mend(edit.kind, place.cell, place.first + edit.line - 1, "\n".join(lines), is_gain)
 
 
+@lru_cache(maxsize=64)  # most pieces of a candidate are unchanged
+def _compiled(text: str) -> CodeType:
+    return compile(text, "<cell edited>", "exec")
+
+
 def _signature(outcome: Outcome) -> bytes:
     try:
-        return encode(plain([outcome.got, repr(outcome.error)]))
+        return encode([outcome.got, plain(repr(outcome.error))])
     except Exception:
         return b""
 
