@@ -50,7 +50,8 @@ class _Setup:
         own, limits = Path(tempfile.mkdtemp(dir=self.scratch)), self.lab.rubric.limits
         if self.runtime:
             return Marker(self.lab, WasmLauncher(own, limits, self.runtime))
-        return Marker(self.lab, make_launcher(self.sandbox, own, limits, self.secrets))
+        given = self.lab.master.given.values()
+        return Marker(self.lab, make_launcher(self.sandbox, own, limits, self.secrets, given))
 
 
 _setup: _Setup  # each worker has its own
@@ -125,6 +126,8 @@ def _start_worker(setup: _Setup, cores: Any) -> None:
     if (core := cores.get()) is not None:
         with suppress(OSError):
             os.sched_setaffinity(0, [core])
+            # Each then goes on until it waits, instead of yielding at every message.
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     # Leave the process group, so that a signal to it leaves the worker alive to tidy up.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, lambda *args: _exit())

@@ -6,7 +6,7 @@ import shutil
 import socket
 import subprocess
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum, auto
@@ -101,10 +101,13 @@ class Launcher:
 class ConfinedLauncher(Launcher):
     """Forks confined children from a template process. They can read nothing under `secrets`."""
 
-    def __init__(self, scratch: Path, limits: Limits, secrets: list[Path]) -> None:
+    def __init__(
+        self, scratch: Path, limits: Limits, secrets: list[Path], given: Iterable[str]
+    ) -> None:
         super().__init__(scratch)
         self.limits = limits
         self.secrets = secrets
+        self.given = list(given)
         # Forking is quicker without matplotlib, so notebooks that plot get a second template.
         self.templates: dict[bool, tuple[subprocess.Popen[bytes], socket.socket]] = {}
         if not sys.platform.startswith("linux"):
@@ -114,6 +117,7 @@ class ConfinedLauncher(Launcher):
     def _template(self, plots: bool) -> socket.socket:
         if plots not in self.templates or self.templates[plots][0].poll() is not None:
             settings = {
+                "given": self.given,
                 "secrets": [str(path.absolute()) for path in self.secrets],
                 "memory_mb": self.limits.memory_mb,
                 "cpu_seconds": int(2 * self.limits.total_seconds) + 1,
@@ -156,10 +160,13 @@ class ConfinedLauncher(Launcher):
         super().close()
 
 
-def make_launcher(sandbox: Sandbox, scratch: Path, limits: Limits, secrets: list[Path]) -> Launcher:
+def make_launcher(
+    sandbox: Sandbox, scratch: Path, limits: Limits, secrets: list[Path], given: Iterable[str] = ()
+) -> Launcher:
+    """`given` has the cells that notebooks will begin with, which are no secret."""
     if sandbox != Sandbox.OFF:
         try:
-            return ConfinedLauncher(scratch, limits, [_PACKAGE, *secrets])
+            return ConfinedLauncher(scratch, limits, [_PACKAGE, *secrets], given)
         except CannotConfine:
             if sandbox != Sandbox.IF_POSSIBLE:
                 raise

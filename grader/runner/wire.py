@@ -205,7 +205,7 @@ def plain(value: Any) -> Any:
         if isinstance(value, _COLLECTIONS):
             if depth > VALUE_DEPTH or len(value) > room:
                 return Opaque(type(value).__name__, (len(value),))
-            if isinstance(value, Mapping):
+            if hasattr(value, "items"):
                 return {shorten(str(k), 40): reduce(v, depth + 1) for k, v in value.items()}
             return [reduce(part, depth + 1) for part in value]  # type: ignore[union-attr]
         return float(value) if isinstance(value, Real | Decimal) else Opaque(type(value).__name__)

@@ -5,17 +5,15 @@ import os
 import sys
 import time
 from collections.abc import Coroutine
-from contextlib import redirect_stdout
 from typing import Any
 
-from grader.runner.child import session
+from grader.runner.child import session, setup
 from grader.runner.wire import Channel
 
 
 def prepare() -> None:
-    session.prepare(plots=False)
-    with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):
-        session.warm_up()
+    setup.prepare(plots=False)
+    setup.warm_up()
     vars(time).update(sleep=_sleep)
     vars(asyncio).update(sleep=_sleep_async, run=_run)
 

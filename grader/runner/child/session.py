@@ -3,15 +3,12 @@
 import __future__
 
 import ast
-import builtins
 import inspect
-import io
 import random
 import re
 import sys
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from itertools import count
 from types import CodeType, ModuleType
@@ -20,7 +17,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from grader.runner import wire
-from grader.runner.child import faults, plotting, statements
+from grader.runner.child import faults, statements
 from grader.runner.child.answers import Answers
 from grader.runner.child.plotting import StandIn
 from grader.runner.child.slips.search import Searcher, lookalike
@@ -39,13 +36,6 @@ from grader.runner.wire import (
 # Annotations stay unevaluated, so one that names a missing package does no harm.
 _FLAGS = ast.PyCF_ALLOW_TOP_LEVEL_AWAIT | __future__.annotations.compiler_flag
 _SHORT_CELL = 2000  # characters; parsing so few can neither hang nor crash
-
-
-class DoesNothing:
-    """Takes the place of IPython and of the lab's helpers: every method does nothing."""
-
-    def __getattr__(self, name: str) -> Callable[..., None]:
-        return lambda *args, **keywords: None
 
 
 class _StartOver(Exception):
@@ -208,29 +198,6 @@ def _compiled(cell: int, statement: ast.stmt) -> CodeType:
 
 def _banned(*args: Any, **keywords: Any) -> NoReturn:
     raise RuntimeError("this calls a function that has already run into a limit")
-
-
-def prepare(plots: bool) -> None:
-    """What every session needs. A template does it once for all its children."""
-    vars(builtins).update(get_ipython=DoesNothing, display=print, lab=DoesNothing())
-    plotting.set_up(is_real=plots)
-    for name in [name for name in sys.modules if name.partition(".")[0] == "grader"]:
-        del sys.modules[name]
-
-
-def warm_up() -> None:
-    """Python and numpy set much up on first use. A template does that once, for all children."""
-    cells = ["import numpy as np", "def f(x):\n    'Doc'\n    return (x * x).sum(axis=1) / x[:, 0]"]
-    cells += ["y = {'a': f(np.ones((2, 2)) @ np.eye(2))}\nprint(y, np.allclose(y['a'], 1))", "%a"]
-    case = [np.ones((2, 2))]
-    load = Load(cells, ["f"], {"y": ("TrueFalse", {"keys": "a"})}, [], [], [], False)
-    requests = io.BytesIO()
-    calls = wire.Calls([Call("f", case).key])
-    for request in [load, calls, wire.Search("f", [(case, np.ones(2))], [], [], 1)] * 4:
-        Channel(requests, requests).send(request)
-    requests.seek(0)
-    with suppress(wire.Garbled):
-        serve(Channel(requests, io.BytesIO()))
 
 
 def serve(channel: Channel) -> None:

@@ -11,11 +11,13 @@ import signal
 import socket
 from pathlib import Path
 
-from grader.runner.child import session
+from grader.runner.child import session, setup
 from grader.runner.wire import Channel
 
 
-def main(secrets: list[str], memory_mb: int, cpu_seconds: int, plots: bool) -> None:
+def main(
+    given: list[str], secrets: list[str], memory_mb: int, cpu_seconds: int, plots: bool
+) -> None:
     gc.set_threshold(50_000)
     control = socket.socket(fileno=os.dup(0))
     try:
@@ -25,8 +27,8 @@ def main(secrets: list[str], memory_mb: int, cpu_seconds: int, plots: bool) -> N
     except Exception as error:
         control.sendall(f"{type(error).__name__}: {error}".encode())
         return
-    session.prepare(plots)
-    session.warm_up()
+    setup.prepare(plots)
+    setup.warm_up(given)
     with open(os.devnull, "r+b") as nowhere:
         os.dup2(nowhere.fileno(), 0)
         os.dup2(nowhere.fileno(), 2)

@@ -3,12 +3,12 @@
 import os
 import sys
 
-from grader.runner.child import session
+from grader.runner.child import session, setup
 from grader.runner.wire import Channel
 
 
 def main(plots: bool) -> None:
-    session.prepare(plots)
+    setup.prepare(plots)
     with open(os.dup(0), "rb") as incoming, open(os.dup(1), "wb") as outgoing:
         with open(os.devnull, "r+b") as nowhere:
             for descriptor in range(3):
