@@ -84,6 +84,9 @@ def _grade(request: Request, lab: Lab, earlier: Record, time: datetime) -> bool:
         batch, students if request.roster else [], given.roster != earlier.inputs.roster
     )
 
+    for student, scores in found.platform.scores(entries.values()).items():
+        entries[student] = replace(entries[student], scores=scores)
+
     directory = Students(students, {decision.student for decision in earlier.decisions})
     lines = read_overrides(request.overrides, directory, lab.rubric, time)
     merged = merge(earlier.decisions, request.overrides, lines, lab.rubric)

@@ -114,8 +114,14 @@ def test_grade_fills_the_gradebook(tmp_path):
     overrides = (
         write(tmp_path, {"o.csv": "student,item,points\nada,deduction,10\nbob,terms,8"}) / "o.csv"
     )
-    assert "manual scores" in grade(course, "--overrides", overrides, out=tmp_path / "out").said
-    assert exported(course) == {"ada": 90, "bob": 88}
+    run = grade("--overrides", overrides, out=tmp_path / "out")
+    assert "manual scores" in run.said
+    assert exported(course) == {"ada": 90, "bob": 88} == {k: v for k, v in run.totals.items() if v}
+    with gradebook(course) as book:
+        assert book.find_grade("backward_step", "smoothing_en", "smoothing", "bob").auto_score == 0
+    other = write(tmp_path, {"p.csv": "student,item,points\nbob,backward_step,7"}) / "p.csv"
+    row = grade("--overrides", other, out=tmp_path / "out").rows["bob"]
+    assert (row["total"], row["status"], "by hand" in row["note"]) == ("88", "review", True)
 
     nbgrader(course, "generate_feedback", "smoothing")
     page = (course / "feedback/bob/smoothing/smoothing_en.html").read_text("utf-8")

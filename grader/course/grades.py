@@ -123,6 +123,8 @@ class Grades:
         version, reasons = self._counting(author.id, self.decided[author.id])
         marks = (version and version.marks) or _no_work(author)
         items, about_items = self._items(marks, decided, bool(version and not version.hand_in))
+        items, about_scores = _with_platform_scores(items, self.record.entries.get(key))
+        about_items += about_scores
         texts = marks.reasons + about_items + author.reasons + self._about_sharing(chain)
         texts += marks.notes * (marks.status in (Status.UNREADABLE, Status.ERROR))
         subtotal = round(sum(item.points for item in items), 6)
@@ -293,6 +295,24 @@ def _item_result(
             f"Decided out of {decision.out_of:g} points, not {worth:g}: {shown(decision)}.",
         )
     return result, ""
+
+
+def _with_platform_scores(
+    items: list[ItemResult], entry: Entry | None
+) -> tuple[list[ItemResult], list[str]]:
+    """A score that a tutor set on the platform wins there, and so it must here."""
+    results, reasons = [], []
+    for item in items:
+        if entry and item.id in entry.scores:
+            points = round(entry.scores[item.id] * item.out_of, 6)
+            if item.override is not None and item.points != points:
+                reasons.append(
+                    f"{item.id} has {points:g} points by hand in nbgrader, which count instead of "
+                    f"the {item.points:g} decided here. Change one of them."
+                )
+            item = replace(item, points=points, override=item.override or "", is_pending=False)
+        results.append(item)
+    return results, reasons
 
 
 def _item_info(lab: Lab, item: Item, show_keys: bool) -> ItemInfo:

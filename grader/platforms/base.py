@@ -3,7 +3,7 @@
 import io
 import math
 import zipfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -84,6 +84,10 @@ class Platform:
     def handle_for(self, student: Student, partner: Sender) -> str:
         """Where feedback goes for one who shares `partner`'s work and has handed nothing in."""
         return ""
+
+    def scores(self, senders: Iterable[Sender]) -> dict[str, dict[str, float]]:
+        """`Sender.scores` as they are now, for each student of whom that can be told."""
+        return {}
 
     def read_roster(self, sheets: Sheets) -> Roster | None:
         """The platform's own table of grades, if this is one."""

@@ -32,7 +32,7 @@ def fill_gradebook(
     engine = sql.create_engine(sql.URL.create("sqlite", database=str(database)))
     try:
         with engine.begin() as db:
-            notebook, manual = _enter(db, assignment, scored, sheet)
+            notebook = _enter(db, assignment, scored, sheet)
             for each in graded:
                 write_student_files(course, assignment, notebook, each)
     except (sql.exc.SQLAlchemyError, OSError, LookupError) as error:
@@ -41,18 +41,16 @@ def fill_gradebook(
     finally:
         engine.dispose()
     remarks = [f"Students entered in {database}: {len(scored)}."]
-    if manual:
-        remarks.append(f"{manual} manual scores there still win; grades.csv does not show them.")
+    if manual := sum(len(each.sender.scores) for each in scored):
+        remarks.append(f"{manual} manual scores there count in these results too.")
     step = (
         f"in {course}, run `nbgrader export` or `nbgrader generate_feedback {assignment} --force`"
     )
     return Upload({}, remarks, [step])
 
 
-def _enter(
-    db: sql.Connection, assignment: str, graded: Sequence[Graded], sheet: Gradesheet
-) -> tuple[str, int]:
-    """Returns the notebook's name and the number of manual scores."""
+def _enter(db: sql.Connection, assignment: str, graded: Sequence[Graded], sheet: Gradesheet) -> str:
+    """Returns the notebook's name."""
 
     def rows(table: str, **where: str) -> list[Any]:
         return list(db.execute(sql.select(_TABLES[table]).filter_by(**where)))
@@ -73,7 +71,7 @@ def _enter(
     maxima = {cell.id: cell.max_score for cell in rows("grade_cells")}
 
     if not graded:
-        return notebook.name, 0
+        return str(notebook.name)
     results = {Path(each.sender.handle).parent.name: each for each in graded}
     upsert("student", ["id"], [{"id": student} for student in results])
     owner = {"assignment_id": notebook.assignment_id}
@@ -101,7 +99,9 @@ def _enter(
         result = each.result
         for item, info in zip(result.items, sheet.items, strict=True):
             cell = cells["GradeCell", item.id]
-            score = round(item.points * maxima[cell] / (info.points or 1), 6)
+            # A manual score stands beside the automatic one, and can be taken back.
+            points = item.automatic or 0 if item.id in each.sender.scores else item.points
+            score = round(points * maxima[cell] / (info.points or 1), 6)
             flags = {"auto_score": score, "needs_manual_grade": result.status == "review"}
             grades.append({"notebook_id": row.id, "cell_id": cell} | flags)
         remarks = {item.id: _comment(item, result, sheet) for item in result.items}
@@ -123,9 +123,7 @@ def _enter(
     upsert("comment", ["cell_id", "notebook_id"], comments)
     if penalties:
         upsert("submitted_notebook", keys, penalties)
-    table = _TABLES["grade"]
-    is_manual = table.c.manual_score.is_not(None) & table.c.cell_id.in_(list(cells.values()))
-    return notebook.name, db.scalar(sql.select(sql.func.count()).where(is_manual)) or 0
+    return str(notebook.name)
 
 
 def _comment(item: ItemResult, result: Result, sheet: Gradesheet) -> str | None:

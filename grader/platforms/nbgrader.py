@@ -2,11 +2,13 @@
 
 import re
 import sqlite3
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import closing, suppress
 from datetime import datetime
 from difflib import get_close_matches
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -20,6 +22,12 @@ from grader.records.results import Gradesheet
 _DUE = """SELECT duedate, extension FROM assignment
     LEFT JOIN submitted_assignment ON assignment_id = assignment.id AND student_id = ?
     WHERE name = ? AND duedate IS NOT NULL"""
+_MANUAL = """SELECT student_id, base_cell.name, manual_score / max_score FROM grade
+    JOIN base_cell ON base_cell.id = cell_id JOIN grade_cells ON grade_cells.id = cell_id
+    JOIN submitted_notebook AS notebook ON notebook.id = grade.notebook_id
+    JOIN submitted_assignment AS submission ON submission.id = notebook.assignment_id
+    JOIN assignment ON assignment.id = submission.assignment_id
+    WHERE assignment.name = ? AND manual_score IS NOT NULL AND max_score > 0"""
 
 
 class Nbgrader(Platform):
@@ -50,10 +58,8 @@ class Nbgrader(Platform):
                 folder = submitted / place[1] / (place[2] if len(place) > 3 else name)
                 new = Submission(student=place[1], handle="" if file.members else str(folder))
                 submissions.setdefault(place[1], new).files.append(file)
-        for submission in submissions.values():
-            submission.timing = (
-                _timing(Path(submission.handle), name) if submission.handle else None
-            )
+        for each in submissions.values():
+            each.timing = _timing(Path(each.handle), name) if each.handle else None
         return Download(self, list(submissions.values()), strays, ignored)
 
     def _is_this_lab(self, folder: str) -> bool:
@@ -63,6 +69,16 @@ class Nbgrader(Platform):
             folder, [name], 1, 0.8
         )
         return folder == name or bool(is_misspelt)
+
+    def scores(self, senders: Iterable[Sender]) -> dict[str, dict[str, float]]:
+        folders = {each.student: Path(each.handle) for each in senders if each.handle}
+        courses = {folder.parents[2] for folder in folders.values()}
+        tables = {course: _query(course, _MANUAL, self.lab.name) for course in courses}
+        found: dict[Path, dict[str, float]] = defaultdict(dict)
+        for course, rows in tables.items():
+            for student, item, share in rows or []:
+                found[course / "submitted" / student][item] = share
+        return {k: found[f.parent] for k, f in folders.items() if tables[f.parents[2]] is not None}
 
     def handle_for(self, student: Student, partner: Sender) -> str:
         is_folder_name = re.fullmatch(r"\w[\w .@+-]*", student.id)
@@ -85,13 +101,19 @@ def _timing(folder: Path, assignment: str) -> Timing | None:
     """From the hand-in's time stamp, the assignment's due date and the student's extension."""
     from grader.platforms.course_files import read_time
 
-    database = folder.parents[2] / "gradebook.db"
-    if not (time := read_time(folder)) or not database.exists():
+    if not (time := read_time(folder)):
         return None
-    with suppress(sqlite3.Error), closing(sqlite3.connect(database)) as db:
-        for due, extension in db.execute(_DUE, (folder.parent.name, assignment)):
-            # SQLAlchemy stores a span of time as that long after 1970.
-            granted = datetime.fromisoformat(extension or "1970-01-01") - datetime(1970, 1, 1)
-            late = time - datetime.fromisoformat(due) - granted
-            return Timing(max(0.0, late.total_seconds()), str(time))
+    for due, extension in _query(folder.parents[2], _DUE, folder.parent.name, assignment) or []:
+        # SQLAlchemy stores a span of time as that long after 1970.
+        granted = datetime.fromisoformat(extension or "1970-01-01") - datetime(1970, 1, 1)
+        late = time - datetime.fromisoformat(due) - granted
+        return Timing(max(0.0, late.total_seconds()), str(time))
+    return None
+
+
+def _query(course: Path, statement: str, *parameters: str) -> list[Any] | None:
+    """None if the gradebook cannot be read. That is reported when it is to be filled."""
+    if (database := course / "gradebook.db").exists():
+        with suppress(sqlite3.Error), closing(sqlite3.connect(database)) as db:
+            return db.execute(statement, parameters).fetchall()
     return None

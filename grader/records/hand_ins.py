@@ -14,6 +14,8 @@ class Sender(Struct, kw_only=True, omit_defaults=True):
     handle: str = ""  # what the platform calls their submission when feedback is sent back
     logins: list[str] = field(default_factory=list)  # what theirs may be, likeliest first
     team: str = ""  # where the platform names only the member who uploaded
+    # What tutors have given on the platform itself, as a share of each item's points.
+    scores: dict[str, float] = field(default_factory=dict)
 
 
 class Timing(Struct, frozen=True):
