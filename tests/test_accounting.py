@@ -56,6 +56,8 @@ def test_student_in_two_batches(tmp_path):
         (["Ada Lovelace", "lab_lovelace_ada", "bob"], ["."], ["Ada Lovelace", "lab_lovelace_ada"]),
         (["ada/v1/lab", "ada/v2/lab", "bob/x", "cy/y"], ["ada", "bob", "cy"], ["v1", "v2"]),
         (["ada/first", "ada/hmm", "bob/x", "cy/y"], ["ada", "bob", "cy"], ["first", "hmm"]),
+        (["first/ada", "second/ada"], ["first", "second"], ["first", "second"]),
+        (["ada/lab", "bob/lab"], ["ada", "bob"], []),
         (["team_1_2", "team_2_1", "ada/hmm", "bob/hmm"], ["."], []),
     ],
 )

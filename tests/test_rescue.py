@@ -85,3 +85,28 @@ def test_feedback_is_about_the_attempt_that_counted(marks):
 def test_later_cells_cost_no_function_a_point(marks, seed):
     pairs = zip(marks[f"clean{seed}"].items, marks[f"spoilt{seed}"].items, strict=True)
     assert [clean.id for clean, spoilt in pairs if spoilt.points < clean.points] == []
+
+
+STEP = "def backward_step(A, B, beta, symbol):\n    {}\n    return A @ (B[:, symbol] * beta)"
+# Code that works on the student's machine, with its points and whether a person must look.
+AT_HOME = {
+    "reads_its_source": (
+        STEP.format("import inspect; inspect.getsource(backward_step)"),
+        100,
+        False,
+    ),
+    "prints_to_a_string": (
+        STEP.format("import io; print(0.5, file=(f := io.StringIO())); assert f.getvalue()"),
+        100,
+        False,
+    ),
+    "runs_a_script": ("exec(open('step.py').read())", 85, True),
+    "reads_a_file": (STEP.format("np.loadtxt('weights.txt')"), 85, True),
+    "asks_the_shell": ("lines = !cat weights.txt\n" + STEP.format("lines[0]"), 85, True),
+}
+
+
+def test_what_works_at_home_is_never_a_quiet_zero():
+    marks = mark_notebooks({k: answering(backward_step=case[0]) for k, case in AT_HOME.items()})
+    found = {name: (each.total, bool(each.reasons)) for name, each in marks.items()}
+    assert found == {name: case[1:] for name, case in AT_HOME.items()}

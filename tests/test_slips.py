@@ -150,6 +150,8 @@ def run(tmp_path_factory):
     reversed_rows = slipped(ANSWERS["backward"], "return beta", "return beta[::-1]")
     in_place = RIGHT_SOLUTIONS["backward_step"]["in_place"]
     files["helper_in_place"] = answering(backward_step=in_place, backward=reversed_rows)
+    hangs = "def backward_step(A, B, b, o):\n    return sum(range(10**12 if o < 0 else 1))"
+    files["search_stopped"] = answering(backward_step=hangs)
     naps = ["import time; time.sleep(3.6)"] * 3
     files["slow"] = with_cells(*naps, data=files["assigned"])
     files = {f"{name}.ipynb": data for name, data in files.items()}
@@ -182,6 +184,11 @@ def test_points(run, name):
 @pytest.mark.parametrize("name", ["helper_in_place", "slow"])
 def test_slip_is_found_whatever_the_rest_of_the_notebook_does(run, name):
     assert run.totals[name] == 92.5
+
+
+def test_search_that_is_stopped_goes_to_a_person(run):
+    row = run.rows["search_stopped"]
+    assert (row["total"], row["status"], "near miss" in row["note"]) == ("85", "review", True)
 
 
 def test_empty_answers_earn_nothing(run):

@@ -84,9 +84,15 @@ def plain_students(lab: Lab, sources: list[Source], may_be_students: bool) -> li
             elif 2 * singles > len(sources) and 1 < len(authors[place]) <= _MOST_DRAFTS:
                 each.reasons.append(f"May be one student's draft; it lies in {place[-1]}.")
             submissions.append(each)
-    return submissions + [
-        s for origin, files in entries.items() for s in by_entry(files, 0, origin)
+    named = [each for origin, files in entries.items() for each in by_entry(files, 0, origin)]
+    # ontime/ada.ipynb and late/ada.ipynb look just like ada/hmm.ipynb and bob/hmm.ipynb.
+    inner = [
+        essence(names[0]) for place, names in authors.items() if names and place not in unnamed
     ]
+    if 1 < len(inner) == len(named) <= _MOST_DRAFTS and len(set(inner)) == 1:
+        for each in named:
+            each.reasons.append("May be one student: each folder has a notebook of the same name.")
+    return submissions + named
 
 
 def _origin(source: Source) -> tuple[str, ...]:

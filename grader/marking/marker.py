@@ -12,7 +12,13 @@ from grader.marking.attempt import Attempt, Proxy
 from grader.marking.diagnosis import Diagnoser
 from grader.marking.feedback import describe_failures, source_lines
 from grader.marking.lender import Lender
-from grader.marking.reasons import OUT_OF_TIME, answer_reasons, edition_reasons, time_reasons
+from grader.marking.reasons import (
+    OUT_OF_TIME,
+    UNSEARCHED,
+    answer_reasons,
+    edition_reasons,
+    time_reasons,
+)
 from grader.marking.rescue import best_attempt
 from grader.marking.slips import confirmed_slips, find_lead, with_catalogued_mend
 from grader.records.hand_ins import Notebook
@@ -86,6 +92,8 @@ class Marker:
                 is_outranked = cause.forms and len(slips) == 1  # by a simpler explanation
                 mistake = cause.mistake.id if cause.mistake and not is_outranked else None
                 marks[n] = replace(marks[n], mistake=mistake, slips=slips)
+                if lead.is_cut_short and not slips and self.lab.rubric.near_miss:
+                    about_time.append(f"{attempt.item.id} {UNSEARCHED}")
         return marks, [
             *answer_reasons(best, marks, loaded, program, notebook),
             *(about_time or [OUT_OF_TIME] * program.budget.is_spent),

@@ -15,11 +15,12 @@ from grader.runner.kernel import Program
 from grader.runner.wire import FaultKind, Loaded
 
 OUT_OF_TIME = "The notebook used up its total time limit; marks may be missing."
+UNSEARCHED = "may be a near miss; the search for a slip was stopped at a limit."
 _MAY_RUN_ELSEWHERE = {
     FaultKind.PACKAGE: "needs the package or script {}, which is missing here or lacks a name.",
     FaultKind.VERSION: "uses {}, which the installed version of that library does not have.",
     FaultKind.SCALAR: "uses an array of one entry as a number, which only older numpy accepts.",
-    FaultKind.DENIED: "was denied access to files, the network or processes.",
+    FaultKind.DENIED: "needs a file, the network or a process, which it cannot have here.",
     FaultKind.PLATFORM: "needs threads, processes or 64-bit indices, which WebAssembly lacks.",
 }
 

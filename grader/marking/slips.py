@@ -24,6 +24,7 @@ class Lead(NamedTuple):
 
     mends: list[Mend]
     scope: Scope = Scope()
+    is_cut_short: bool = False  # an edit ran into a limit that the answer itself keeps
 
 
 def with_catalogued_mend(attempt: Attempt, diagnosis: Diagnosis, kernel: Kernel) -> Diagnosis:
@@ -58,7 +59,9 @@ def find_lead(
         return Lead(known)
     lent = attempt.scope.lent or tuple(name for name in item.about.builds_on if name in failed)
     fresh.switch(Scope(attempt.scope.cell_count, lent if _may_call_others(attempt) else ()))
-    return Lead(_search(attempt, diagnosis, diagnoser, fresh), fresh.scope)
+    mends = _search(attempt, diagnosis, diagnoser, fresh)
+    is_cut_short = mends is None and not any(fault.kind.ends_process for fault in attempt.faults)
+    return Lead(mends or [], fresh.scope, is_cut_short)
 
 
 def confirmed_slips(
@@ -112,7 +115,7 @@ def _may_call_others(attempt: Attempt) -> bool:
 
 def _search(
     attempt: Attempt, diagnosis: Diagnosis, diagnoser: Diagnoser, fresh: Kernel
-) -> list[Mend]:
+) -> list[Mend] | None:
     item, loaded, program = attempt.item, attempt.student.loaded, fresh.program
     calls = item.public_calls
     is_there = item.id in loaded.answers | loaded.faults
@@ -127,8 +130,8 @@ def _search(
     is_misconception = diagnosis.mistake and not diagnosis.mistake.is_slip
     most = 1 if is_misconception or (diagnosis.forms and diagnosis.count < 2) else 2
     mends = fresh.search(Search(item.id, cases[:count], cases[count:], mistaken, most))
-    is_sound = all(0 < m.cell < len(program.cells) and m.kind in catalogue()["slip"] for m in mends)
-    return mends if is_sound else []
+    kinds, cells = catalogue()["slip"], range(1, len(program.cells))
+    return mends if all(m.cell in cells and m.kind in kinds for m in mends or []) else []
 
 
 def _slip(mend: Mend, cells: list[str], language: str) -> Slip:

@@ -114,13 +114,14 @@ class Kernel:
             replies.append(reply if isinstance(reply, Reply) else self._end(FaultKind.CRASH))
         return replies
 
-    def search(self, request: wire.Search) -> list[wire.Mend]:
+    def search(self, request: wire.Search) -> list[wire.Mend] | None:
+        """None if it was stopped."""
         is_ready, self._position = self._is_ready(), _START
         reply = self._exchange(request) if is_ready else None
         if isinstance(reply, wire.Found):
             return reply.mends
         self.close()
-        return []
+        return None
 
     def close(self) -> None:
         if self._running:

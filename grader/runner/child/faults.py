@@ -34,7 +34,7 @@ def describe(error: BaseException, earlier: dict[str, Fault], cells: list[str]) 
             kind = FaultKind.MEMORY
         case RecursionError():
             kind = FaultKind.RECURSION
-        case PermissionError():
+        case PermissionError() | FileNotFoundError():
             kind = FaultKind.DENIED
         case Exception() if sys.platform == "emscripten" and _NOT_IN_WASM.search(repr(error)):
             kind = FaultKind.PLATFORM

@@ -4,6 +4,7 @@ import __future__
 
 import ast
 import inspect
+import linecache
 import random
 import re
 import sys
@@ -87,9 +88,11 @@ class Session:
     def _run_cell(self, cell: int) -> None:
         if (cell, 0) in self.fatal:
             return
-        if len(self.load.cells[cell]) > _SHORT_CELL:
+        source, file = self.load.cells[cell], faults.cell_file(cell)
+        linecache.cache[file] = len(source), None, source.splitlines(True), file  # for `inspect`
+        if len(source) > _SHORT_CELL:
             self.channel.send(Running(cell, 0))
-        for statement in statements.split(self.load.cells[cell]):
+        for statement in statements.split(source):
             if isinstance(statement, statements.Broken):
                 fault = faults.describe(statement.error, {}, [])
                 fault.cell, fault.line = cell, statement.line

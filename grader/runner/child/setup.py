@@ -5,7 +5,7 @@ import io
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -26,6 +26,10 @@ class DoesNothing:
 
     def __getattr__(self, name: str) -> Callable[..., None]:
         return lambda *args, **keywords: None
+
+    def getoutput(self, command: str) -> NoReturn:
+        """IPython's `x = !command`, whose result would be missed."""
+        raise PermissionError("no command can be run here")
 
 
 def _quiet_print(*values: Any, file: Any = None, **options: Any) -> None:

@@ -89,6 +89,8 @@ def bound_names(statement: ast.stmt) -> list[str]:
     match statement:
         case ast.Assign([ast.Name(name)]):  # the usual case, without a walk
             return [name]
+        case ast.Expr(ast.Call(ast.Name("exec"))):
+            return ["*"]  # it may bind any name, as `from x import *` may
     names = []
     for node in ast.walk(statement):
         if isinstance(node, ast.alias):
