@@ -24,8 +24,10 @@ from test_notebook import run_all
 from test_term import moodle, overrides, uploaded
 
 from grader.authoring.demo import invented
+from grader.course.decisions import answer_basis
 from grader.definition.cells import read_built
 from grader.definition.lab import Lab
+from grader.records.marks import ItemMarks
 
 pytestmark = pytest.mark.slow
 EXTRA = "%% if de\n## Zugabe"
@@ -184,10 +186,18 @@ def test_items_that_a_person_marks(tmp_path):
     own = invented(Lab.load(lab), "en", own_words="It <b>looks</b> back.", likelihood="x = 1")
     blank = invented(Lab.load(lab), "de", own_words=None, likelihood=None)
     work = {"7101": own, "7102": edited(without_ids, own), "7103": blank}
-    run = grade(*moodle(tmp_path, "d", work), "--lab", lab, out=tmp_path / "out")
+    without = ["--rubric", ROOT / "rubric.yaml"]  # the answers are kept for a rubric that has them
+    out = grade(*moodle(tmp_path, "d", work), "--lab", lab, *without, out=tmp_path / "out").out
+    shutil.rmtree(out / "upload")
+    run = grade("--rubric", lab / "rubric.yaml", out=out)
     answers = [[item["answer"] for item in run.results[key]["items"][8:]] for key in work]
     assert answers == [["It <b>looks</b> back.", "x = 1"]] * 2 + [["", ""]]
     assert not (run.out / "upload").exists()
     rows = ["7101,own_words,3,", "7101,likelihood,0,", "7102,own_words,3,", "7102,checked,,"]
     run = grade(*overrides(tmp_path, "o.csv", *rows), out=run.out)
     assert (uploaded(run), run.rows["7102"]["status"]) == ({"7101": 95.37}, "review")
+
+
+def test_decision_on_prose_is_tied_to_all_of_it():
+    one, two = (ItemMarks("own_words", 0, answer=f"Reason #{n} holds") for n in (1, 2))
+    assert answer_basis(one) != answer_basis(two)

@@ -198,6 +198,14 @@ def test_every_screen_and_kind_of_decision(run, cleanup):
     assert '<option value="On paper" data-points="4"' in tutor.get("/student", id="7104").text
 
 
+def test_withdrawn_points_settle_nothing(run, cleanup):
+    tutor, statuses = Tutor(run.out, cleanup), []
+    for points in ["15", "withdraw"]:
+        tutor.decide("7101", "backward", points)
+        statuses.append(tutor.live.current().grades.of("7101").result.status)
+    assert statuses == ["ok", "review"]
+
+
 def test_shares_cover_the_class_once(run, cleanup):
     tutor = Tutor(run.out, cleanup)
     shares = [tutor.get("/students", share=f"{n}/3").text for n in (1, 2, 3)]

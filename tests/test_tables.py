@@ -4,7 +4,7 @@ import io
 
 import openpyxl
 import pytest
-from classroom import FLAWED, LAB, RIGHT, grade_files, write
+from classroom import FLAWED, LAB, RIGHT, grade_files, write, zipped
 
 from grader.common.errors import Refusal
 from grader.course.decisions import merge
@@ -78,6 +78,7 @@ def test_same_result_however_it_was_saved(tmp_path, name):
         ("ada,terms,7,5", "decimal comma"),
         ("ada,terms,7,5,good", "more cells than the header"),
         ("ada,total,80,", "the total cannot be set"),
+        ("ada,total,0,", "the total cannot be set"),
         ("ada,terms,1,\nada,terms,2,", "row 3: an earlier row"),
         ('ada,terms,1,"oops\nAda,terms,2,', "row 2: a quotation mark"),
     ],
@@ -98,6 +99,30 @@ def test_bad_row_is_named(tmp_path, rows, message):
 def test_bad_table_is_refused(tmp_path, name, data, message):
     with pytest.raises(Refusal, match=message):
         read(tmp_path, data, name)
+
+
+def open_document(kind):
+    """An .ods that gives ada 0.5 for an item, as a `float` or as a `percentage`."""
+
+    def row(*texts, last=""):
+        cell = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'
+        return f"<table:table-row>{''.join(map(cell.format, texts))}{last}</table:table-row>"
+
+    half = f'<table:table-cell office:value-type="{kind}" office:value="0.5"/>'
+    rows = row("student", "item", "points") + row("ada", "terms", last=half)
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "META-INF/manifest.xml": "<manifest:manifest/>",
+            "content.xml": f'<table:table table:name="a">{rows}</table:table>',
+        }
+    )
+
+
+def test_percentage_in_an_ods_never_passes_for_points(tmp_path):
+    assert read(tmp_path, open_document("float"), "o.ods") == [("ada", "terms", "0.5", "")]
+    with pytest.raises(Refusal, match="a percentage"):
+        read(tmp_path, open_document("percentage"), "o.ods")
 
 
 def test_overrides_win_show_and_survive(tmp_path):

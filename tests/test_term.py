@@ -188,14 +188,22 @@ def test_late_without_a_span_or_with_a_tutors_deduction(tmp_path):
 
 
 def test_late_in_nbgrader(tmp_path):
-    course = shutil.copytree(STORED / "course", tmp_path / "course")
+    course, out = shutil.copytree(STORED / "course", tmp_path / "course"), tmp_path / "out"
+
+    def hand_in(student, work, time):
+        files = {"a.ipynb": work, "timestamp.txt": f"2027-05-{time}:00.000000 UTC"}
+        write(course / "submitted" / student / "smoothing", files)
+
+    hand_in("ada", RIGHT, "12 10:00")
+    hand_in("bob", RIGHT, "13 12:01")
+    run = grade(course, "--rubric", rubric_with(tmp_path, ("limits:", RULES)), out=out)
+    assert table(run) == {"ada": (100, "ok"), "bob": (100, "ok")}
     with closing(sqlite3.connect(course / "gradebook.db")) as db, db:
         db.execute("UPDATE assignment SET duedate = '2027-05-12 12:00:00.000000'")
-    for student, time in {"ada": "12 12:00", "bob": "13 12:01"}.items():
-        files = {"a.ipynb": RIGHT, "timestamp.txt": f"2027-05-{time}:00.000000 UTC"}
-        write(course / "submitted" / student / "smoothing", files)
-    run = grade(course, "--rubric", rubric_with(tmp_path, ("limits:", RULES)), out=tmp_path / "out")
-    assert table(run) == {"ada": (100, "ok"), "bob": (80, "ok")}
+    hand_in("ada", FLAWED, "12 11:00")
+    assert table(grade(course, out=out)) == {"ada": (85, "ok"), "bob": (80, "ok")}
+    hand_in("ada", RIGHT, "12 12:00")  # she goes back to her first version
+    assert table(grade(course, out=out))["ada"] == (100, "ok")
 
 
 def test_lab_is_remembered(tmp_path):

@@ -9,9 +9,9 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from grader.definition.lab import Lab
-from grader.intake.names import essence, is_generic, likeness
+from grader.intake.names import essence, is_generic, likeness, own_name
 from grader.intake.roster import Student
-from grader.intake.students import Submission, likenesses
+from grader.intake.students import Submission, free_id, likenesses, may_be_the_same
 from grader.records.hand_ins import HandIn, Timing
 from grader.records.marks import Status
 from grader.records.record import Entry, Version
@@ -39,7 +39,7 @@ def add_batch(
     lookalikes: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for student in earlier:
         namesakes[_name(student)].append(student)
-        lookalikes[likeness(_base(student), lab)].append(student)
+        lookalikes[likeness(own_name(student), lab)].append(student)
     # A platform's submissions come first, so that a mailed file in the same run replaces one.
     for submission in sorted(submissions, key=lambda each: bool(each.origin)):
         hand_in, origin = hand_ins[submission.student], str(PurePath(*submission.origin or [""]))
@@ -52,9 +52,12 @@ def add_batch(
         )
         student = submission.student
         if submission.origin and is_generic(student, lab) and student in earlier:
-            is_own = _owner(batch.entries, [student], version, must_fit=True)
-            student = student if is_own else submission.origin[-1]  # bob/lab.ipynb is bob
-        known = namesakes[_name(student)] if submission.origin else [student] * (student in earlier)
+            # bob/lab.ipynb is bob, unless it is the `lab` of an earlier run.
+            student = (
+                _owner(batch.entries, [student], version, must_fit=True) or submission.origin[-1]
+            )
+        # A file's name may be spelt in many ways, and a platform's id in one.
+        known = namesakes[_name(student)] if submission.origin else [*{student} & earlier.keys()]
         if owner := _owner(batch.entries, known, version):
             _add_version(batch, batch.entries[owner], submission, version)
         else:
@@ -65,7 +68,7 @@ def add_batch(
 
 
 def _name(student: str) -> tuple[str, ...]:
-    return essence(_base(student))
+    return essence(own_name(student))
 
 
 def _owner(
@@ -81,12 +84,7 @@ def _owner(
 def _add_entry(
     batch: Batch, student: str, sender: Submission, version: Version, namesakes: list[str]
 ) -> str:
-    key, count = student, 1
-    while key in batch.entries:
-        key = f"{student} ({(count := count + 1)})"
-    doubts = list(sender.reasons)
-    if namesakes:
-        doubts.append(f"May be the same student as {', '.join(namesakes[:5])}.")
+    key, doubts = free_id(student, batch.entries), sender.reasons + may_be_the_same(namesakes)
     batch.entries[key] = _with_sender(
         Entry(student=key, versions=[replace(version, doubts=doubts)]), sender
     )
@@ -99,9 +97,8 @@ def _add_version(batch: Batch, entry: Entry, sender: Submission, new: Version) -
     versions = [
         old for old in entry.versions if not old.marks or old.marks.status != Status.MISSING
     ]
-    contents = [old.content for old in versions]
-    if new.content in contents:
-        index = contents.index(new.content)
+    index = {old.content: n for n, old in enumerate(versions)}.get(new.content)
+    if index is not None and not (versions[index + 1 :] and _is_new_upload(new, versions)):
         versions[index] = _with_timing(replace(versions[index], is_outdated=False), new.timing)
         batch.superseded += [entry.student] * (index < len(versions) - 1)
     else:
@@ -114,22 +111,24 @@ def _add_version(batch: Batch, entry: Entry, sender: Submission, new: Version) -
     batch.given.add((entry.student, new.content))
 
 
+def _is_new_upload(new: Version, versions: list[Version]) -> bool:
+    """Only a time tells a student who goes back to older work from an old download given again."""
+    times = [each.timing.time if each.timing else "" for each in [new, *versions]]
+    return all(times) and times[0] not in times[1:]
+
+
 def _doubts(entry: Entry, sender: Submission, new: Version) -> list[str]:
     """Whether the new hand-in may be somebody else's."""
     if not (earlier := [old for old in entry.versions if old.hand_in]):
         return sender.reasons
     if new.origin != earlier[-1].origin or (
-        new.origin and _base(sender.student) != _base(entry.student)
+        new.origin and own_name(sender.student) != own_name(entry.student)
     ):
         file, place = sender.files[0].name, new.origin or "the download"
         return [f"Only its name says that {file} in {place} is by the same student as before."]
     if sender.name != entry.name:
         return [f"The platform called this number {entry.name} before, and {sender.name} now."]
     return [] if new.origin else sender.reasons
-
-
-def _base(student: str) -> str:
-    return student.rpartition("/")[2]
 
 
 def _with_sender(entry: Entry, sender: Submission) -> Entry:

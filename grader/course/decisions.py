@@ -136,6 +136,8 @@ def _source(decision: Decision) -> str:
 
 def answer_basis(marks: ItemMarks | None) -> list[str]:
     """What a decision on an item judged: the code of the answer and of its helpers."""
+    if marks and marks.answer and not marks.checks:  # a person reads it, comments and all
+        return [digest(marks.answer.split())]
     return [digest(_lines(code)) for code in ([marks.answer, marks.helpers] if marks else ["", ""])]
 
 

@@ -20,7 +20,7 @@ _STAGING = ".smoothing-lab-staging"
 _OWN_FOLDERS = ("feedback/", "upload/")  # only here does a file of ours go when it is outdated
 
 
-def replace_files(folder: Path, record: Record | None, files: Mapping[str, bytes]) -> list[Path]:
+def replace_files(folder: Path, record: Record, files: Mapping[str, bytes]) -> list[Path]:
     """Returns where it put files that were in the way but not ours, or were edited since.
 
     The record is swapped in first, in one step. Any later run can make the rest from it.
@@ -51,8 +51,7 @@ def replace_files(folder: Path, record: Record | None, files: Mapping[str, bytes
         for parent in {(folder / name).parent for name in changed}:
             parent.mkdir(parents=True, exist_ok=True)
         with _uninterrupted():
-            if record:
-                write_record(folder, record)
+            write_record(folder, record)
             kept = _set_aside(folder, foreign)
             for name in set(outgoing) - set(files) - set(foreign):
                 (folder / name).unlink()

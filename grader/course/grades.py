@@ -128,11 +128,10 @@ class Grades:
         texts = marks.reasons + about_items + author.reasons + self._about_sharing(chain)
         texts += marks.notes * (marks.status in (Status.UNREADABLE, Status.ERROR))
         subtotal = round(sum(item.points for item in items), 6)
-        is_timed = self.record.platform == "moodle" or bool(
-            version and version.origin and self.record.platform != "plain"
-        )
+        is_mailed = bool(version and version.origin and self.record.platform != "plain")
+        needs_a_time = is_mailed or self.record.platform == "moodle"
         language = marks.language or LANGUAGES[0]
-        adjusted = adjust(key, subtotal, decided, version, course.late, is_timed, language)
+        adjusted = adjust(key, subtotal, decided, version, course.late, needs_a_time, language)
         # A reason is a new one when it comes with a new hand-in.
         content = version.content if version else ""
         reasons |= {digest(content, text): text for text in texts + adjusted.reasons * bool(items)}
@@ -209,7 +208,8 @@ class Grades:
         found = {item.id: item for item in marks.items}
         overridden = sum(item.id in decided for item in self.lab.items)
         # After an error of ours, the items without an override would be zeros of our making.
-        if not found and overridden < (len(self.lab.items) if marks.status == Status.ERROR else 1):
+        needed = len(self.lab.items) if marks.status == Status.ERROR else 1
+        if not found and overridden < needed:
             return [], []
         master = self._master(Edition(marks.edition, marks.draw)) if self.record.show_keys else None
         items, reasons = [], [] if found else [BY_OVERRIDES]

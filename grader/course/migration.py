@@ -44,7 +44,9 @@ def migrate(sheet: Gradesheet, lab: Lab, time: datetime) -> Record:
             time=time,
             sources=[OLD_SOURCE],
             # The helpers were not stored, so only the answer itself can be compared.
-            basis=answer_basis(answers.get((old.student, old.item)))[:1] * (old.item in points),
+            basis=answer_basis(answers.get((old.student, old.item)))[:1]
+            if old.item in points
+            else [],
             out_of=points.get(old.item),
         )
         for old in sheet.overrides

@@ -106,7 +106,7 @@ def read_line(row: Row, source: str, students: Students, rubric: Rubric, time: d
     decision = Decision(
         student=student,
         item=item,
-        value=_value(row, item, students, hides_percent=source.lower().endswith((".xls", ".ods"))),
+        value=_value(row, item, students),
         comment=printable(re.sub(r"^'(?=\s*[=+@-])", "", row["comment"])),
         time=time,
         sources=[source],
@@ -130,7 +130,7 @@ def _item(row: Row, rubric: Rubric) -> str:
     return str(known[fold(row["item"])])
 
 
-def _value(row: Row, item: str, students: Students, hides_percent: bool) -> str:
+def _value(row: Row, item: str, students: Students) -> str:
     typed = row["points"]
     if fold(typed) in _VERBS:
         return _VERBS[fold(typed)]
@@ -140,15 +140,15 @@ def _value(row: Row, item: str, students: Students, hides_percent: bool) -> str:
         return ""
     if item == Kind.SAME_AS:
         return students.find(row, "points")
-    if item != Kind.DEDUCTION:
-        return number(row.number("points", _POINTS))
-    amount = row.number("points", f"%|{_POINTS}")
-    if fold(row["item"]) == "total" and amount > 0:
+    if item == Kind.HAND_IN:
+        return number(row.number("points"))
+    amount = row.number("points", f"%|{_POINTS}" if item == Kind.DEDUCTION else _POINTS)
+    if fold(row["item"]) == "total" and amount >= 0:
         raise row.refusal(
             f"the total cannot be set. To deduct, write {Kind.DEDUCTION} as the item."
         )
-    if hides_percent and 0 < abs(amount) <= 1 and typed[-1].isdigit():
+    if row.hides_percent and 0 < abs(amount) <= 1 and typed[-1].isdigit():
         raise row.refusal(
             f"is {typed} a percentage? Write `{typed} points`, or save as .xlsx or CSV."
         )
-    return number(abs(amount)) + "%" * typed.endswith("%")
+    return number(abs(amount) if item == Kind.DEDUCTION else amount) + "%" * typed.endswith("%")

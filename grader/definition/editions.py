@@ -111,11 +111,11 @@ class Editions:
                 shown.add((first, *self._by_text[rest[0]]))
         names = {label[0] for label in named}
         candidates = [self.named(name) for name in names or [*usual, STANDARD, *self._fixed]]
-        if len(names) == 1:  # its pools may have grown since, and then only its text can tell
+        codes = {label[1] for label in named if label[1:]}
+        if len(names) == 1 and codes:  # the pools may have grown since; then only its text can tell
             draw = {p: [k for _, pool, k in sorted(shown) if pool == p] for p in candidates[0].draw}
             candidates.append(Edition(candidates[0].name, draw))
-        codes = {label[1] for label in named if label[1:]}
-        for edition in candidates[: None if codes else len(names) or None]:
+        for edition in candidates:
             questions = self.questions(edition.draw).items()
             asked = {(k, pool, entry.id) for pool, own in questions for k, entry in own.items()}
             if (shown or named) and len(names) <= 1 and codes <= {edition.code} and shown <= asked:

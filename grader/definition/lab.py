@@ -64,7 +64,7 @@ class Lab:
         editions = Editions(solutions)
         edition = editions.named(STANDARD)
         master = Master(folder / MASTER, editions.questions(edition.draw))
-        checked = {path.stem.removeprefix("test_") for path in solutions.glob("checks/test_*.py")}
+        checked = _checked_items(folder)
         if item_id := min(checked - (master.answers["en"].keys() - master.texts), default=None):
             raise Refusal(
                 f"The item {item_id} needs both an answer cell in {master.path} and checks in "
@@ -152,7 +152,8 @@ class Lab:
     @cached_property
     def manual_prompts(self) -> dict[str, str]:
         """For each item that a person marks, by the source of the cell above its answer."""
-        manual = {item.id for item in self.items if item.is_manual}
+        # Also those that the rubric leaves out: a later one may keep them.
+        manual = self.master.answers["en"].keys() - _checked_items(self.folder)
         return {
             above["source"].strip(): grade_id(cell)
             for language in (LANGUAGES if manual else [])
@@ -171,3 +172,7 @@ class Lab:
             and grade_id(cell) != GIVEN
             and not cell["metadata"].get("nbgrader", {}).get("solution")
         }
+
+
+def _checked_items(folder: Path) -> set[str]:
+    return {path.stem.removeprefix("test_") for path in folder.glob("solutions/checks/test_*.py")}

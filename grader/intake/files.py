@@ -39,6 +39,10 @@ class File(msgspec.Struct, frozen=True):
         return "/".join(self.parts)
 
     @property
+    def depth(self) -> int:
+        return len(self.parts) - (self.parts[-1] == "")
+
+    @property
     def is_zip(self) -> bool:
         return self.parts[-1].lower().endswith(".zip") and not self.problem
 

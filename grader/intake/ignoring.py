@@ -50,7 +50,7 @@ def sort_out(files: Sequence[File]) -> tuple[list[File], list[str]]:
             kept.append(file)
     # A student's folder that holds nothing else still gets its row.
     folders = [_folder(place, file) for place, file in emptied.items() if place]
-    filled = {f.parts[:n] for f in kept + folders for n in range(len(f.parts) - (not f.parts[-1]))}
+    filled = {f.parts[:n] for f in kept + folders for n in range(f.depth)}
     return [
         f for f in kept + folders if f.parts[-1] or f.problem or f.parts[:-1] not in filled
     ], reasons
@@ -58,6 +58,6 @@ def sort_out(files: Sequence[File]) -> tuple[list[File], list[str]]:
 
 def _folder(place: tuple[str, ...], file: File) -> File:
     """The folder at `place`, which lies above `file`."""
-    levels = len(file.parts) - len(place) - (not file.parts[-1])
+    levels = file.depth - len(place)
     path = file.path if file.members else str(Path(file.path).parents[levels - 1])
     return File(path, file.members, (*place, ""))

@@ -19,6 +19,11 @@ def stem(name: str) -> str:
     return _SUFFIX.sub("", name)
 
 
+def own_name(student: str) -> str:
+    """Without the folder that tells `late/ada` from `ontime/ada`."""
+    return student.rpartition("/")[2]
+
+
 def essence(name: str) -> tuple[str, ...]:
     """The same for `Ada_L`, `ada l (1)` and `ada-l_v2`, which may all be one person."""
     return tuple(re.findall(r"[^\W_]+", _COPY_MARKS.sub("", name.casefold()))) or (name,)

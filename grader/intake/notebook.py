@@ -40,7 +40,6 @@ class _Cell(msgspec.Struct):
 
 
 class _Stamp(msgspec.Struct):
-    format: Any = None
     language: Any = None
     lab: Any = "smoothing"  # hand-outs of 0.1.0 do not name their lab
     edition: Any = ""
@@ -111,9 +110,8 @@ def _written(cells: list[tuple[_Cell, str]], lab: Lab, shipped: set[str]) -> dic
         item = cell.id if cell.id in list(lab.manual_prompts.values()) else item
         if source.strip() not in shipped:
             parts.setdefault(item or "", []).append(source)
-        elif (
-            "✏️" not in source or source.strip() in lab.manual_prompts
-        ):  # a blank answer cell has one
+        elif source.strip() in lab.manual_prompts or "✏️" not in source:
+            # Any of the lab's cells ends an answer, except a blank answer cell with its ✏️.
             item = lab.manual_prompts.get(source.strip())
     return {item: "\n\n".join(own)[:_WRITTEN] for item, own in parts.items() if item}
 

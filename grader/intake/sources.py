@@ -65,8 +65,9 @@ def plain_students(lab: Lab, sources: list[Source], may_be_students: bool) -> li
         and (is_generic(names[0], lab) or essence(names[0]) == essence(stem(place[-1])))
     }
     singles = sum(len(names) <= 1 for names in authors.values())
-    most = -1
-    if may_be_students and 2 * max(len(unnamed), singles * (singles > 2)) > len(classes):
+    # A PATH with up to `most` authors is one student, if the other PATHs look like students too.
+    most, like_students = -1, max(len(unnamed), singles if singles > 2 else 0)
+    if may_be_students and like_students > len(classes) / 2:
         most = _MOST_DRAFTS
     elif may_be_students and singles == len(classes):
         most = 1

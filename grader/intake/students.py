@@ -1,14 +1,14 @@
 """Sorts the files of plain folders and zips by student."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Sequence
-from itertools import takewhile
+from collections.abc import Container, Sequence
+from itertools import chain, count, takewhile
 
 from msgspec import field
 
 from grader.definition.lab import Lab
 from grader.intake.files import File
-from grader.intake.names import essence, is_generic, likeness, stem
+from grader.intake.names import essence, is_generic, likeness, own_name, stem
 from grader.records.hand_ins import Sender, Timing
 
 
@@ -58,7 +58,10 @@ def by_entry(
 def tell_apart(submissions: list[Submission], lab: Lab) -> None:
     """Give each its own id, and a reason for review where two may be the same person."""
     sharing = Counter(submission.origin for submission in submissions)
-    for group in _groups(submissions, lambda each: each.student):
+    namesakes = defaultdict(list)
+    for each in submissions:
+        namesakes[each.student].append(each)
+    for group in [group for group in namesakes.values() if group[1:]]:
         plain = [submission for submission in group if submission.origin]
         # Upwards to the first folder that differs: ada/smoothing/lab.ipynb is ada.
         levels = range(1, min((len(each.origin) for each in plain), default=0) + 1)
@@ -69,35 +72,30 @@ def tell_apart(submissions: list[Submission], lab: Lab) -> None:
     names = {id(each): likenesses(each, lab) for each in submissions}
     owners = defaultdict(list)
     for each in submissions:
-        owners[likeness(each.student.rpartition("/")[2], lab)].append(each)
+        owners[likeness(own_name(each.student), lab)].append(each)
     seen: set[str] = set()
-    for submission in submissions:
-        wanted, count = submission.student, 1
-        while submission.student in seen:
-            count += 1
-            submission.student = f"{wanted} ({count})"
-        seen.add(submission.student)
+    for each in submissions:
+        each.student = free_id(each.student, seen)
+        seen.add(each.student)
     alike: dict[int, dict[str, None]] = defaultdict(dict)
     for each in submissions:
         for other in [o for name in names[id(each)] for o in owners[name][:6] if o is not each]:
             alike[id(each)][other.student] = alike[id(other)][each.student] = None
     for each in submissions:
-        if others := list(alike[id(each)])[:5]:
-            each.reasons.append(f"May be the same student as {', '.join(others)}.")
+        each.reasons += may_be_the_same(list(alike[id(each)]))
+
+
+def free_id(wanted: str, taken: Container[str]) -> str:
+    numbered = (f"{wanted} ({n})" for n in count(2))
+    return next(each for each in chain([wanted], numbered) if each not in taken)
+
+
+def may_be_the_same(others: Sequence[str]) -> list[str]:
+    return [f"May be the same student as {', '.join(others[:5])}."] if others else []
 
 
 def likenesses(submission: Submission, lab: Lab) -> list[tuple[str, ...]]:
     """Whose it may be by its names: late/ada.ipynb may be ada's. A platform leaves no doubt."""
     inner = (stem(file.parts[-1]) for file in submission.files if file.is_notebook)
-    names = [submission.student.rpartition("/")[2], *(n for n in inner if not is_generic(n, lab))]
+    names = [own_name(submission.student), *(n for n in inner if not is_generic(n, lab))]
     return [likeness(name, lab) for name in dict.fromkeys(names) if submission.origin]
-
-
-def _groups(
-    submissions: list[Submission], key: Callable[[Submission], Hashable]
-) -> list[list[Submission]]:
-    """Those that share their key with another."""
-    groups = defaultdict(list)
-    for submission in submissions:
-        groups[key(submission)].append(submission)
-    return [group for group in groups.values() if len(group) > 1]

@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 import warnings
+import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -32,6 +33,7 @@ class Row:
     cells: list[str]
     columns: dict[str, int]
     header: list[str]
+    hides_percent: bool = False  # 20% would read as 0.2
 
     def __getitem__(self, column: str) -> str:
         return self.cells[self.columns[column]] if column in self.columns else ""
@@ -74,7 +76,8 @@ class Sheets:
             if path.stat().st_size > TABLE_MB << 20:
                 raise Refusal(f"{path} is larger than the limit of {TABLE_MB} MB for tables.")
             self.readings = list(_readings(path))
-        except (OSError, CalamineError, csv.Error) as error:
+            self.hides_percent = _hides_percent(path)
+        except (OSError, CalamineError, csv.Error, zipfile.BadZipFile) as error:
             raise Refusal(f"{path} cannot be read as a table: {error}") from error
 
     def table(self, required: Columns, optional: Columns) -> Table | None:
@@ -97,7 +100,8 @@ class Sheets:
                 raise Refusal(f"{self.path} has the column {header[column]!r} twice.")
         rows = []
         for number, cells in enumerate(lines[start + 1 :], start + 2):
-            row = Row(f"{self.path}, row {number}", (cells + [""] * width)[:width], columns, header)
+            place, padded = f"{self.path}, row {number}", (cells + [""] * width)[:width]
+            row = Row(place, padded, columns, header, self.hides_percent)
             if any(cells[width:]):
                 raise row.refusal("more cells than the header has. Are quotation marks missing?")
             if _END in "".join(cells):
@@ -134,6 +138,13 @@ def _readings(path: Path) -> Iterator[tuple[str, list[list[str]]]]:
             io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True
         )
         yield delimiter, [[_text(cell) for cell in line] for line in reader if line != [_END]]
+
+
+def _hides_percent(path: Path) -> bool:
+    """calamine gives no cell's format. An .ods at least says whether it has any percentage."""
+    if path.suffix.lower() == ".ods":
+        return b'value-type="percentage"' in zipfile.Path(path, "content.xml").read_bytes()
+    return path.suffix.lower() == ".xls"
 
 
 def _excel_sheets(path: Path) -> Iterator[tuple[str, list[list[str]]]]:

@@ -108,11 +108,11 @@ class Attempt:
 
     def _rounds(self, failures: Mapping[str, list[Failed]]) -> Iterator[list[Check]]:
         """The checks whose turn has come, as the caller fills in `failures`."""
-        while due := [
-            check
-            for check in self.item.checks
-            if check.name not in failures and all(failures.get(x) == [] for x in check.after)
-        ]:
+        while True:
+            held = {name for name in failures if not failures[name]}
+            untried = (check for check in self.item.checks if check.name not in failures)
+            if not (due := [check for check in untried if held.issuperset(check.after)]):
+                return
             yield due
 
     def _try_public(self, checks: list[Check]) -> dict[str, list[Failed]]:

@@ -47,7 +47,9 @@ class Diagnoser:
         student.kernel.switch(attempt.scope._replace(banned=student.kernel.scope.banned))
         for call in [each.call for each in item.public_calls if each.is_ordinary]:
             student.reply(call)  # a check stops at its first wrong step
-        exchanges = [(c, r) for c, r in student.exchanges.values() if c.name == item.id and c.args]
+        exchanges = [(c, r) for c, r in student.exchanges.values() if c.name == item.id]
+        if not exchanges:
+            return Diagnosis()
         results = [_value(reply) for _, reply in exchanges]
         rights, *mistaken = zip(*(self.known(item, call) for call, _ in exchanges), strict=True)
         forms = item.about.other_forms if attempt.fails_ordinary else ()

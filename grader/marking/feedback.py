@@ -18,7 +18,7 @@ from grader.definition.lab import Lab
 from grader.marking.attempt import Attempt, Proxy, failing
 from grader.records.marks import Example, ExampleRow, Failure
 from grader.runner.kernel import Kernel, Program, Scope
-from grader.runner.wire import Fault, Returned
+from grader.runner.wire import Fault, Place, Returned
 from grader.student.compare import Mismatch, as_call, as_numbers, explain
 
 
@@ -76,7 +76,7 @@ def _worded(kind: str, text: Text, language: str, line: str = "", message: str =
 def describe_fault(fault: Fault, program: Program, language: str, is_public: bool) -> Failure:
     name = fault.name if is_public else safe_name(fault, program)
     limits = msgspec.structs.asdict(program.budget.limits)
-    line = source_lines(program, fault.cell, fault.line, fault.line).strip()[:200]
+    line = Place(fault.cell, fault.line, fault.line).source(program.cells).strip()[:200]
     text = say("fault", fault.kind, name=name, **limits)
     return _worded(fault.kind, text, language, line, fault.message if is_public else "")
 
@@ -86,12 +86,6 @@ def safe_name(fault: Fault, program: Program) -> str:
     name = fault.name
     is_known = hasattr(builtins, name) or any(name in cell for cell in program.cells)
     return name if is_known or name in program.names else "?"
-
-
-def source_lines(program: Program, cell: int, first: int, last: int) -> str:
-    if not first or cell >= len(program.cells):
-        return ""
-    return "\n".join(program.cells[cell].split("\n")[first - 1 : last])
 
 
 def _concept_failure(attempt: Attempt, program: Program, language: str) -> Failure | None:

@@ -10,7 +10,7 @@ from grader.definition.items import Item
 from grader.definition.lab import Lab
 from grader.marking.attempt import Attempt, Proxy
 from grader.marking.diagnosis import Diagnoser
-from grader.marking.feedback import describe_failures, source_lines
+from grader.marking.feedback import describe_failures
 from grader.marking.lender import Lender
 from grader.marking.reasons import (
     OUT_OF_TIME,
@@ -158,5 +158,4 @@ def _answer_text(attempt: Attempt, program: Program, loaded: Loaded) -> str:
 
 
 def _code(program: Program, places: list[Place]) -> str:
-    pieces = (source_lines(program, place.cell, place.first, place.last) for place in places)
-    return "\n\n".join(pieces)[:_LONGEST_ANSWER]
+    return "\n\n".join(place.source(program.cells) for place in places)[:_LONGEST_ANSWER]

@@ -42,8 +42,11 @@ def best_attempt(
 def _rank(attempt: Attempt, first: Attempt, failed: Collection[str]) -> tuple[float, bool, bool]:
     """Of equal scores, prefer the one whose results come from the item's own mistake alone."""
     weight = fsum(attempt.item.rubric.checks[name] for name in attempt.held)
-    is_purer = bool(attempt.borrowed) and (attempt.borrowed[0] in failed or _differ(attempt, first))
-    return weight, is_purer, not attempt.faults
+    replaced_a_wrong_one = any(name in failed for name in attempt.borrowed)
+    has_lending_helped = replaced_a_wrong_one or (
+        bool(attempt.borrowed) and _differ(attempt, first)
+    )
+    return weight, has_lending_helped, not attempt.faults
 
 
 def _differ(one: Attempt, other: Attempt) -> bool:
@@ -70,4 +73,5 @@ def _other_scopes(first: Attempt, failed: Collection[str]) -> list[Scope]:
     loops_by_itself = first.student.never_returns and set(failed).isdisjoint(item.about.builds_on)
     if item.about.builds_on and (uses_others or lacks_a_name) and not loops_by_itself:
         lent.append(tuple(item.about.builds_on))
-    return [Scope(count, names) for names in lent for count in cells][1:]
+    scopes = (Scope(count, names) for names in lent for count in cells)
+    return [scope for scope in scopes if scope != first.scope]

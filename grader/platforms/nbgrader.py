@@ -108,7 +108,7 @@ def _timing(folder: Path, assignment: str) -> Timing | None:
         granted = datetime.fromisoformat(extension or "1970-01-01") - datetime(1970, 1, 1)
         late = time - datetime.fromisoformat(due) - granted
         return Timing(max(0.0, late.total_seconds()), str(time))
-    return None
+    return Timing(0, str(time))
 
 
 def _query(course: Path, statement: str, *parameters: str) -> list[Any] | None:

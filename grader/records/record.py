@@ -17,7 +17,7 @@ class Version(Struct, frozen=True, kw_only=True, omit_defaults=True):
     content: str  # the hand-in's digest
     received: datetime
     hand_in: HandIn | None  # None if it came from results of 0.1.0, which kept only the marks
-    origin: str = ""  # the folder it lay in, unless a platform said whose it is
+    origin: str = ""  # the folder it lay in; empty if it came from a platform
     doubts: list[str] = field(default_factory=list)  # about whose it is
     timing: Timing | None = None
     is_outdated: bool = False  # the platform has spoken of a later upload

@@ -61,16 +61,17 @@ def save(
 
 
 def _settling(grades: Grades, decision: Decision) -> list[Decision]:
-    """Who gives an item its points has looked at the reasons that concern that item."""
+    """Points for an item settle the reasons that concern it, until they are withdrawn."""
     grade = grades.of(decision.student)
     about = (f"{decision.item} ", f"{decision.item}:")
-    settled = [k for k, text in grade.reasons.items() if text.startswith(about)]
+    concerned = {key for key, text in grade.reasons.items() if text.startswith(about)}
     earlier = grades.decided[decision.student].get(Kind.CHECKED)
-    basis = earlier.basis if earlier else []
-    if decision.value == WITHDRAW or set(settled) <= set(basis):
+    before = set(earlier.basis if earlier else [])
+    after = before - concerned if decision.value == WITHDRAW else before | concerned
+    if after == before:
         return []
-    checked = replace(decision, item=Kind.CHECKED, value="", comment="", out_of=None)
-    return [replace(checked, basis=sorted({*basis, *settled}))]
+    checked = replace(decision, item=Kind.CHECKED, comment="", out_of=None, basis=sorted(after))
+    return [replace(checked, value="" if after else WITHDRAW)]
 
 
 def undo(grades: Grades, action: str, student: str = "") -> Grades:

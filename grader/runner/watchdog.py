@@ -86,9 +86,7 @@ class Watchdog(threading.Thread):
                 FaultKind.TOTAL: self.budget.is_spent,
             }
             self.exceeded = next((kind for kind in is_over if is_over[kind]), None)
-            if (
-                self.exceeded == FaultKind.WALL
-            ):  # charge it, as it counted neither as work nor as sleep
+            if self.exceeded == FaultKind.WALL:  # which counted neither as work nor as sleep
                 self.budget.spent += limits.total_seconds / 3
             if self.exceeded:
                 kill_with_descendants(self.child.pid)

@@ -87,6 +87,11 @@ class Place(Struct, array_like=True, frozen=True, order=True):
     first: Count  # line
     last: Count
 
+    def source(self, cells: list[str]) -> str:
+        if not self.first or self.cell >= len(cells):
+            return ""
+        return "\n".join(cells[self.cell].split("\n")[self.first - 1 : self.last])
+
 
 class Answer(Struct, array_like=True):
     """Where an answer stands, and how it hangs together with the rest of the notebook."""

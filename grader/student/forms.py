@@ -78,7 +78,7 @@ class Choice(Form):
 @dataclass
 class Number(Form):
     def read(self, value: Any) -> float | None:
-        word = str(value).strip().replace(",", ".")
+        word = str(value).strip().lower().replace(",", ".")
         return float(word) if re.fullmatch(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", word) else None
 
 

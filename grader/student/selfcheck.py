@@ -88,7 +88,8 @@ def _function_verdict(item: str, practice: dict[str, Any]) -> tuple[str, ...]:
         return RIGHT, " ".join([word("check", "right", name=item), *notes])
     if isinstance(errors.get(0), NotImplementedError) and _frame(errors[0]).name == item:
         code = getattr(lookup(item), "__code__", None)
-        if not code or (len(code.co_names), code.co_nlocals) == (1, code.co_argcount):
+        # An untouched stub names only the exception, and has no variable of its own.
+        if not code or (len(code.co_names) == 1 and code.co_nlocals == code.co_argcount):
             return OPEN, word("check", "not_started", name=item)
         return WRONG, word("check", "leftover")
     sentence = _complaint(item, results, rights, errors)

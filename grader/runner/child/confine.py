@@ -58,9 +58,8 @@ def confine_template(secrets: list[Path], memory_mb: int) -> seccomp.SyscallFilt
     for call in [*_TEMPLATE_ONLY.split(), "seccomp", "prctl"]:
         child_filter.add_rule(_DENY, call)
     child_filter.add_rule(_DENY, "clone", seccomp.Arg(0, seccomp.MASKED_EQ, _CLONE_THREAD, 0))
-    child_filter.add_rule(
-        _DENY, "prlimit64", seccomp.Arg(2, seccomp.NE, 0)
-    )  # root could raise its limits
+    # Root could raise its limits.
+    child_filter.add_rule(_DENY, "prlimit64", seccomp.Arg(2, seccomp.NE, 0))
     return child_filter
 
 

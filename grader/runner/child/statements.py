@@ -69,10 +69,8 @@ def _salvage(lines: list[str]) -> Iterator[ast.stmt | Broken]:
             after = bisect(starts, line - 1)
             first, end = starts[after - 1], starts[after]
             if "indented block" in error.msg and first == line - 1 > piece.start:
-                pieces += [
-                    range(first, piece.stop),
-                    range(piece.start, first),
-                ]  # it is the one above
+                # The broken statement is the one above, whose block is missing.
+                pieces += [range(first, piece.stop), range(piece.start, first)]
                 continue
             bound = _BINDS.search("\n".join(lines[first:end]))
             broken = Broken(error, line, [bound[1] or bound[2]] if bound else [], first + 1, end)

@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, combinations
 from typing import Any, NamedTuple, TypeVar
 
 Node = TypeVar("Node", bound=ast.AST)
@@ -75,9 +75,8 @@ class Code:
         return Edit(kind, left.end_lineno, (self._data[:start] + gap + self._data[end:]).decode())
 
     def swaps(self, kind: str, nodes: list[Any]) -> Iterator[Edit]:
-        for n, first in enumerate(nodes):
-            for second in nodes[n + 1 :]:
-                yield self.put(kind, (first, self.source(second)), (second, self.source(first)))
+        for first, second in combinations(nodes, 2):
+            yield self.put(kind, (first, self.source(second)), (second, self.source(first)))
 
 
 def called(call: ast.Call) -> str:

@@ -63,13 +63,12 @@ class Searcher:
         first = request.ordinary[0][1]
         self.count = len(first) if isinstance(first, list) else 0
         self.parts = frozenset(range(self.count or 1))
-        self.original: Pieces = {}
 
     def run(self, places: list[Place]) -> list[Mend]:
         """`places` hold the answer and its helpers. Without any, the function may be misnamed."""
-        texts = {p: "\n".join(self.cells[p.cell].split("\n")[p.first - 1 : p.last]) for p in places}
-        self.original = {place: text for place, text in texts.items() if len(text) < _LONGEST}
-        best = start = Candidate(self.original, [], self._try(self.original, self.parts))
+        texts = {p: p.source(self.cells) for p in places}
+        original = {place: text for place, text in texts.items() if len(text) < _LONGEST}
+        best = start = Candidate(original, [], self._try(original, self.parts))
         mends: list[Mend] = []
         while best.outcome.right != self.parts and len(mends) < 2:
             better = self._improve(start := best, self.request.most - len(mends))
@@ -190,12 +189,13 @@ class Searcher:
         with suppress(Exception):
             if any(same(outcome.got, as_result(known)) for known in self.request.mistaken):
                 return 9
-            pairs = zip(outcome.got, outcome.want, strict=True) if self.count else [outcome[1:3]]
+            whole = outcome.got, outcome.want
+            pairs = zip(*whole, strict=True) if self.count else [whole]
             for got, want in pairs:
                 numbers = as_numbers(got)
                 if numbers is not None and numbers.shape == np.shape(want):
                     score += 1 + float(np.mean(1 / (1 + 9 * abs(numbers / want - 1))))
-        return score if score == score else 0
+        return 0 if np.isnan(score) else score
 
     def _mend(self, edits: list[tuple[Place, Edit]], is_gain: bool) -> Mend:
         place, edit = edits[-1]
