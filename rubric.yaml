@@ -62,11 +62,12 @@ limits:
   memory_mb: 1024
   scratch_mb: 32
 
-# For your own course, take the # off the lines that you need.
-# course:
-#   title: Econometrics II, sheet 7
-#   hand_in: By noon on 12 May, in Moodle
-#   editions: [2027-summer]  # a new name draws new questions
-#   late: {percent_a_day: 10, at_most: 50}
-#   pass_mark: 50
-#   grades: {"1,0": 95, "1,3": 90, "4,0": 50, "5,0": 0}
+# For your own course, take the # off `course:` and off the lines below it that you need.
+# `title` and `hand_in` are shown to students. Who is late is told by your platform's deadline.
+#course:
+#  title: Econometrics II, sheet 7
+#  hand_in: By noon on 12 May, in Moodle
+#  editions: [2027-summer]  # a new name draws new questions
+#  late: {percent_a_day: 10, at_most: 50}
+#  pass_mark: 50
+#  grades: {"1,0": 95, "1,3": 90, "1,7": 85, "2,0": 80, "2,3": 75, "2,7": 70, "3,0": 65, "3,3": 60, "3,7": 55, "4,0": 50, "5,0": 0}

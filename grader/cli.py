@@ -128,7 +128,7 @@ def validate(lab: Path | None) -> None:
 @main.command()
 @_lab_option
 def build(lab: Path | None) -> None:
-    """Make solutions/ and lab/ from the master."""
+    """For authors: make a lab's notebooks from its master."""
     from grader.authoring.build import built_notebooks
 
     for path, text in built_notebooks(_load(lab or _lab_here())).items():
@@ -168,8 +168,8 @@ def release(
         click.echo(f"Put {folder} on a web server; the pages do not work as local files.")
     else:
         handouts = release.release_for_students(editions, languages)
-    remarks = loaded.remarks + [f"Grade it with --rubric {rubric} too."] * bool(rubric)
-    click.echo("\n".join([*remarks, f"Hand out: {', '.join(map(str, handouts))}"]))
+    remarks = loaded.remarks + [f"Later, give `grade` the same --rubric {rubric}."] * bool(rubric)
+    click.echo("\n".join([f"Hand out: {', '.join(map(str, handouts))}", *remarks]))
 
 
 def _load(folder: Path | None, rubric: Path | None = None) -> "Lab":

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from grader.common.errors import Refusal
 from grader.common.words import printable
 from grader.course import inputs
-from grader.course.batches import Batch, add_batch, add_worksheet
+from grader.course.batches import Batch, add_batch, add_worksheet, name_mailed_files
 from grader.course.deciding import decide
 from grader.course.decisions import Merge, merge, shown
 from grader.course.folder import replace_files
@@ -73,11 +73,14 @@ def grade(request: Request) -> bool:
 
 def _grade(request: Request, lab: Lab, earlier: Record, time: datetime) -> bool:
     found = _find(request, lab, earlier)
-    opened = open_hand_ins([each.files for each in found.submissions], lab, request.jobs)
-    hand_ins = {each.student: own for each, own in zip(found.submissions, opened, strict=True)}
+    roster = inputs.load_roster(earlier.inputs, found.platform, request.roster)
+    if found.platform.key != Platform.key:
+        names = {k.student: k.name for k in [*earlier.entries.values(), *found.submissions]}
+        names |= {key: person.name for key, person in roster.people.items()}
+        name_mailed_files(lab, found.submissions, {k: name for k, name in names.items() if name})
+    hand_ins = open_hand_ins([each.files for each in found.submissions], lab, request.jobs)
     batch = add_batch(lab, earlier.entries, found.submissions, hand_ins, time)
 
-    roster = inputs.load_roster(earlier.inputs, found.platform, request.roster)
     given = inputs.remember(earlier.inputs, lab, request.lab, request.rubric, request.roster)
     students = enrol(roster, batch.entries)
     entries = add_worksheet(
@@ -93,7 +96,8 @@ def _grade(request: Request, lab: Lab, earlier: Record, time: datetime) -> bool:
 
     conditions = Conditions(lab, request.sandbox)
     due = conditions.due(entries, batch.given)
-    click.echo(f"Found: {found.platform.name}. Submissions: {len(hand_ins)}. To run: {len(due)}.")
+    seen = f"Found: {found.platform.name}. Submissions: {len(hand_ins)}. " if hand_ins else ""
+    click.echo(f"{seen}To run: {len(due)}.")
     record = replace(
         earlier,
         inputs=given,
@@ -107,9 +111,9 @@ def _grade(request: Request, lab: Lab, earlier: Record, time: datetime) -> bool:
     published = render(grades, roster, found.platform)
     moved = replace_files(request.out, published.record, published.files)
 
-    ignored = found.ignored + [reason for each in hand_ins.values() for reason in each.ignored]
+    ignored = found.ignored + [reason for each in hand_ins for reason in each.ignored]
     remarks = ignored_notebooks(ignored) + _remarks(request, grades, batch, merged, published)
-    remarks += moved_files(moved)
+    remarks += moved_files(moved) + (_marked_as_uploaded(earlier) if request.uploaded else [])
     said = summary(published.sheet, earlier.offered, published.upload, remarks, request.out)
     click.echo(printable("\n".join([*_sole_feedback(published.sheet, batch), *said])))
     results = published.sheet.results
@@ -149,6 +153,12 @@ def _mark(request: Request, lab: Lab, hand_ins: Mapping[str, HandIn]) -> dict[st
         return dict(progress)
 
 
+def _marked_as_uploaded(earlier: Record) -> list[str]:
+    """Names the last decision, as a tutor may have made one after the files were taken."""
+    last = [f"The last decision in them is {shown(each)}." for each in earlier.decisions[-1:]]
+    return [" ".join(["Marked as uploaded: the files as they were before this run.", *last])]
+
+
 def _sole_feedback(sheet: Gradesheet, batch: Batch) -> list[str]:
     """The page of the one student in a batch of one."""
     students = [student for student, _ in batch.given] if len(batch.given) == 1 else []
@@ -162,9 +172,10 @@ def _remarks(
     late = sum(result.is_late for result in published.sheet.results)
     rule = "" if grades.lab.rubric.course.late else " (the rubric has no late rule)"
     old = [key for key, entry in record.entries.items() if not entry.versions[-1].hand_in]
+    kept = record.entries.keys() & set(grades.in_course) - given
     unused = [d for d in published.sheet.decisions or [] if d.student not in grades.students]
     return [
-        *counted("Students kept from earlier runs", len(record.entries.keys() - given)),
+        *counted("Students kept from earlier runs", len(kept) if given else 0),
         *listed("With a new hand-in", batch.replaced),
         *listed("Given an older hand-in again, which changes nothing", batch.superseded),
         *counted("Marked by 0.1.0, and not regraded until their files are given", len(old)),

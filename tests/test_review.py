@@ -16,9 +16,11 @@ from classroom import (
     Run,
     answering,
     grade,
+    rubric_with,
     snapshot,
+    write,
 )
-from test_term import moodle, overrides, uploaded
+from test_term import RULES, moodle, overrides, uploaded
 
 from grader.review.app import create_app
 from grader.review.live import LiveRecord
@@ -204,6 +206,24 @@ def test_withdrawn_points_settle_nothing(run, cleanup):
         tutor.decide("7101", "backward", points)
         statuses.append(tutor.live.current().grades.of("7101").result.status)
     assert statuses == ["ok", "review"]
+
+
+def test_mailed_files_find_their_students(tmp_path, cleanup):
+    rubric = rubric_with(tmp_path, ("limits:", RULES))
+    first = moodle(tmp_path, "d", {"7101": FLAWED, "7102": b"%PDF"})
+    out = grade(*first, "--rubric", rubric, out=tmp_path / "out").out
+    mail = write(
+        tmp_path / "mail", {"ex_bob.ipynb": RIGHT, "Cy Ex.ipynb": FLAWED, "x.ipynb": RIGHT}
+    )
+    run = grade(mail, out=out)
+    assert uploaded(run) == {"7101": 85, "7102": 100, "7103": 85}
+    assert "still to be reviewed: 7102 (Bob Ex), 7103 (Cy Ex)" in run.said
+    tutor = Tutor(out, cleanup)
+    assert "would be lost" in tutor.decide("x", "same_as", "Dee Ex").text
+    tutor.decide("x", "belongs_to", "Dee Ex")
+    tutor.decide("7104", "deduction", "20%")
+    assert "queue</a> is not empty" in tutor.get("/files").text
+    assert (uploaded(run)["7104"], run.rows["7104"]["status"], "x" in run.rows) == (80, "ok", False)
 
 
 def test_shares_cover_the_class_once(run, cleanup):

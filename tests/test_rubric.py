@@ -32,6 +32,7 @@ def test_shipped_points():
         ("flip: 9", "flip: many", "item why_differ, check flip: "),
         ("reason: 6, flip: 9", "reason: 0, flip: 0", "item why_differ: all weights are 0"),
         ("cpu_seconds: 2", "cpu_seconds: 0", "limits.cpu_seconds"),
+        ("#  title:", "  title:", "belongs below a line `course:`"),
         ("  - id: terms", "\t- id: terms", r"line \d+"),
     ],
 )
@@ -45,6 +46,13 @@ def test_rubric_as_windows_saves_it(tmp_path, encoding):
     path = rubric_with(tmp_path)
     path.write_bytes(path.read_text("utf-8").replace("\n", "\r\n").encode(encoding))
     assert Lab.load(None, path).rubric == LAB.rubric
+
+
+def test_course_is_switched_on_line_by_line(tmp_path):
+    assert Lab.load(None, rubric_with(tmp_path, ("#course:", "course:"))).rubric == LAB.rubric
+    path = rubric_with(tmp_path, ("#course:", "course:"), *[("\n#  ", "\n  ")] * 6)
+    course = Lab.load(None, path).rubric.course
+    assert (course.grade(80), course.pass_mark, course.editions) == ("2,0", 50, ["2027-summer"])
 
 
 @given(st.integers(1, 400), st.lists(st.tuples(st.integers(1, 999), st.booleans()), min_size=1))

@@ -13,7 +13,7 @@ from typing import Any
 
 from grader.authoring.build import build
 from grader.authoring.pyodide import copy_pyodide
-from grader.common.errors import Refusal
+from grader.common.errors import Refusal, install_extra
 from grader.common.words import words_in
 from grader.definition.lab import Lab
 from grader.outputs.templating import environment
@@ -29,7 +29,7 @@ def release_for_browser(
 ) -> Path:
     """Returns the first page. An earlier site in the folder is brought up to date."""
     if not all(map(find_spec, _EXTRAS)):
-        raise Refusal('JupyterLite is missing. In the clone, run: pip install ".[browser]"')
+        raise Refusal(f"JupyterLite is missing; {install_extra('browser')}.")
     if any(folder.glob("[!.]*")) and not (folder / _BAR).exists():
         raise Refusal(f"{folder} holds other files, which would be published; choose a new folder.")
     with tempfile.TemporaryDirectory() as scratch:

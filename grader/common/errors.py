@@ -19,6 +19,10 @@ class CannotConfine(Refusal):
         )
 
 
+def install_extra(name: str) -> str:
+    return f'run pip install "PATH[{name}]", where PATH is the clone or the wheel'
+
+
 class Cause(StrEnum):
     """Why a hand-in cannot be read. Each has its sentence under [cause] in words.toml."""
 

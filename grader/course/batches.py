@@ -27,11 +27,26 @@ class Batch:
     superseded: list[str] = field(default_factory=list)  # whose file was an older one of theirs
 
 
+def name_mailed_files(
+    lab: Lab, submissions: Sequence[Submission], names: Mapping[str, str]
+) -> None:
+    """Beside a platform's download, a file named after one student takes that student's id."""
+    ids = defaultdict(list)
+    for student, name in names.items():
+        ids[likeness(name, lab)].append(student)
+    taken = {submission.student for submission in submissions if submission.origin}
+    for submission in [each for each in submissions if each.origin and each.student not in names]:
+        fitting = ids[likeness(submission.student, lab)]
+        if len(fitting) == 1 and fitting[0] not in taken:
+            taken.add(fitting[0])
+            submission.student = fitting[0]
+
+
 def add_batch(
     lab: Lab,
     earlier: Mapping[str, Entry],
     submissions: Sequence[Submission],
-    hand_ins: Mapping[str, HandIn],
+    hand_ins: Sequence[HandIn],
     time: datetime,
 ) -> Batch:
     batch = Batch(dict(earlier))
@@ -41,13 +56,13 @@ def add_batch(
         namesakes[_name(student)].append(student)
         lookalikes[likeness(own_name(student), lab)].append(student)
     # A platform's submissions come first, so that a mailed file in the same run replaces one.
-    for submission in sorted(submissions, key=lambda each: bool(each.origin)):
-        hand_in, origin = hand_ins[submission.student], str(PurePath(*submission.origin or [""]))
+    pairs = zip(submissions, hand_ins, strict=True)
+    for submission, hand_in in sorted(pairs, key=lambda pair: bool(pair[0].origin)):
         version = Version(
             content=hand_in.content,
             received=time,
             hand_in=hand_in,
-            origin=origin if submission.origin else "",
+            origin=str(PurePath(*submission.origin)) if submission.origin else "",
             timing=submission.timing,
         )
         student = submission.student

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from grader.course.decisions import answer_basis
 from grader.course.grades import Grades
-from grader.course.overrides import Line
+from grader.course.overrides import BELONGS_TO, Line
 from grader.records.record import CONFIRM, WITHDRAW, Decision, Kind
 
 # Whose work counts must be settled before its items are judged, and `checked` comes after all.
@@ -25,6 +25,11 @@ def decide(grades: Grades, lines: Sequence[Line]) -> Grades:
             if Kind.SAME_AS in grades.decided[author]:
                 raise line.row.refusal(
                     "that goes in a circle; name the one who handed the work in."
+                )
+            if grades.versions(student) and not grades.versions(author):
+                raise line.row.refusal(
+                    f"{author} has handed nothing in, so {student}'s work would be lost. "
+                    f"If it is really {author}'s, say that it belongs to them ({BELONGS_TO})."
                 )
     return grades
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec.structs import asdict, replace
 
 from grader.common.digest import digest
-from grader.common.words import LANGUAGES
+from grader.common.words import LANGUAGES, Text
 from grader.course.decisions import Decided, answer_basis, in_force, shown
 from grader.course.rules import adjust, is_late
 from grader.definition.editions import Edition
@@ -81,6 +81,7 @@ class Grades:
         with_points = {Kind.DEDUCTION, *(item.id for item in lab.items)}
         return Gradesheet(
             platform=platform,
+            title=Text(*(lab.rubric.course.words(language)[0] for language in LANGUAGES)),
             maximum=lab.rubric.maximum,
             items=[_item_info(lab, item, self.record.show_keys) for item in lab.items],
             mistakes={mistake.id: mistake.says for mistake in lab.mistakes},
@@ -125,7 +126,9 @@ class Grades:
         items, about_items = self._items(marks, decided, bool(version and not version.hand_in))
         items, about_scores = _with_platform_scores(items, self.record.entries.get(key))
         about_items += about_scores
-        texts = marks.reasons + about_items + author.reasons + self._about_sharing(chain)
+        is_stray = Kind.NOT_IN_COURSE in self.decided[author.id]  # a tutor has said whose it is
+        texts = marks.reasons + about_items + ([] if is_stray else author.reasons)
+        texts += self._about_sharing(chain)
         texts += marks.notes * (marks.status in (Status.UNREADABLE, Status.ERROR))
         subtotal = round(sum(item.points for item in items), 6)
         is_mailed = bool(version and version.origin and self.record.platform != "plain")
@@ -141,11 +144,13 @@ class Grades:
         pending = [f"{item.id} has yet to be marked." for item in items if item.is_pending]
         still_open += pending
 
-        notes = marks.notes + author.notes + student.notes
-        if is_late(version) and not any("late, says" in note.lower() for note in notes + texts):
+        checked = [text for known_by, text in reasons.items() if known_by in settled]
+        notes = [note for note in marks.notes if note not in checked] + author.notes + student.notes
+        said = " ".join([*notes, *reasons.values()]).lower()
+        if is_late(version) and "late, " not in said:
             notes.append("Handed in late, says the platform.")
         notes += [f"Same work as {author.id}."] * (Kind.SAME_AS in decided)
-        notes += [f"Checked: {text}" for known_by, text in reasons.items() if known_by in settled]
+        notes += [f"Checked: {text}" for text in checked]
         status, total = marks.status, adjusted.total if items and not pending else None
         if items or status == Status.REVIEW:
             status = Status.REVIEW if still_open else Status.OK if items else Status.MISSING
@@ -193,10 +198,9 @@ class Grades:
             texts.append("This is the instructor's own solution notebook: it has the hidden tests.")
         if versions[-1].is_outdated:
             texts.append("The worksheet speaks of a newer upload; download the submissions again.")
-        if self.record.platform != "plain" and all(each.origin for each in versions):
-            texts.append(
-                "Not part of the platform's download, so it may be a student who is in it."
-            )
+        is_mailed = self.record.platform != "plain" and all(each.origin for each in versions)
+        if is_mailed and Kind.NOT_IN_COURSE not in decided:
+            texts.append("It did not come through the platform, so only its name says whose it is.")
         doubts = {digest(v.content, text): text for v in versions[: index + 1] for text in v.doubts}
         return versions[index], doubts | {
             digest(versions[-1].content, text): text for text in texts
@@ -211,7 +215,7 @@ class Grades:
         needed = len(self.lab.items) if marks.status == Status.ERROR else 1
         if not found and overridden < needed:
             return [], []
-        master = self._master(Edition(marks.edition, marks.draw)) if self.record.show_keys else None
+        master = self.master(Edition(marks.edition, marks.draw)) if self.record.show_keys else None
         items, reasons = [], [] if found else [BY_OVERRIDES]
         for item in self.lab.items:
             if found and item.id not in found:
@@ -222,7 +226,7 @@ class Grades:
             reasons += [reason] if reason else []
         return items, reasons
 
-    def _master(self, edition: Edition) -> Master:
+    def master(self, edition: Edition) -> Master:
         """Marks of 0.1.0 name no edition, and get that of a hand-out that names none."""
         if edition.code not in self._masters:
             known = edition if edition.draw else self.lab.editions.recognise(["edition"], [])

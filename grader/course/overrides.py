@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from grader.common.errors import Refusal
 from grader.common.words import number, printable
 from grader.definition.rubric import Rubric
@@ -20,11 +22,14 @@ _OPTIONAL = {
     "tutor": ("tutor",),
     "judged": ("judged",),  # in an export: what the decision is tied to
 }
-_KINDS = {fold(kind): kind for kind in Kind} | {
+# Short for two decisions: the owner has the same work, and the stray row is not in the course.
+BELONGS_TO = "belongs_to"
+_KINDS: dict[str, str] = {fold(kind): kind for kind in Kind} | {
     **dict.fromkeys(["abzug", "late", "total"], Kind.DEDUCTION),
     "geprüft": Kind.CHECKED,
     "entschuldigt": Kind.EXCUSED,
     "wie": Kind.SAME_AS,
+    **dict.fromkeys(["belongsto", "gehörtzu"], BELONGS_TO),
     "nichtimkurs": Kind.NOT_IN_COURSE,
     "abgabe": Kind.HAND_IN,
 }
@@ -96,11 +101,13 @@ def read_overrides(
                 raise row.refusal(
                     "is that a decimal comma? Write 7.5, or put it in quotation marks."
                 )
-            lines.append(read_line(row, str(path.resolve()), students, rubric, time))
+            lines += read_row(row, str(path.resolve()), students, rubric, time)
     return lines
 
 
-def read_line(row: Row, source: str, students: Students, rubric: Rubric, time: datetime) -> Line:
+def read_row(
+    row: Row, source: str, students: Students, rubric: Rubric, time: datetime
+) -> list[Line]:
     student, item = students.find(row, "student"), _item(row, rubric)
     judged = re.fullmatch(r"of(\d+\.\d+)?:([\w-]+)", row["judged"])
     decision = Decision(
@@ -114,7 +121,12 @@ def read_line(row: Row, source: str, students: Students, rubric: Rubric, time: d
         out_of=float(judged[1]) if judged and judged[1] else None,
         tutor=printable(row["tutor"]),
     )
-    return Line(decision, row)
+    if item != BELONGS_TO:
+        return [Line(decision, row)]
+    if decision.value in (student, WITHDRAW, CONFIRM):
+        raise row.refusal(f"{BELONGS_TO} needs the student whose work this is.")
+    owner = replace(decision, student=decision.value, item=Kind.SAME_AS, value=student)
+    return [Line(owner, row), Line(replace(decision, item=Kind.NOT_IN_COURSE, value=""), row)]
 
 
 def _spills(row: Row) -> bool:
@@ -125,7 +137,7 @@ def _spills(row: Row) -> bool:
 def _item(row: Row, rubric: Rubric) -> str:
     known = _KINDS | {fold(item.id): item.id for item in rubric.items}
     if fold(row["item"]) not in known:
-        names = ", ".join([*(item.id for item in rubric.items), *Kind])
+        names = ", ".join([*(item.id for item in rubric.items), *Kind, BELONGS_TO])
         raise row.refusal(f"unknown item {row['item']!r}; there are {names}.")
     return str(known[fold(row["item"])])
 
@@ -138,7 +150,7 @@ def _value(row: Row, item: str, students: Students) -> str:
         if fold(typed) not in ("", "0", "x", "yes", "ja"):
             raise row.refusal(f"{item} takes no points; leave that cell empty.")
         return ""
-    if item == Kind.SAME_AS:
+    if item in (Kind.SAME_AS, BELONGS_TO):
         return students.find(row, "points")
     if item == Kind.HAND_IN:
         return number(row.number("points"))

@@ -10,9 +10,11 @@ from grader.records.results import Override
 
 LATE_RULE = "late"
 _UNTIMED = (
-    "It is not known whether this hand-in was late: the worksheet or download that we have does "
-    "not speak of it. Give a newer one, or decide."
+    "The platform does not say whether this hand-in was late. Give a newer worksheet if it came "
+    "that way; otherwise deduct by hand, or accept it."
 )
+_NO_SPAN = "Late, but the platform does not say by how much; nothing is deducted."
+LATENESS_UNKNOWN = _UNTIMED, _NO_SPAN
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def adjust(
         if not version.timing:
             reasons += [_UNTIMED] * expects_timing
         elif (seconds := version.timing.seconds_late) is None:
-            reasons.append("Late, but the platform does not say by how much; nothing is deducted.")
+            reasons.append(_NO_SPAN)
         elif percent := rule.percent(seconds):
             why = say("page", "late", days=days_begun(seconds), percent=number(percent, language))
             deductions.append(Override(student, LATE_RULE, _share(earned, percent), why[language]))

@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from grader.course.grades import Grades
 from grader.intake.roster import Roster, Upload
+from grader.outputs.summary import listed, with_name
 from grader.platforms.base import Graded, Platform
 from grader.records.hand_ins import Sender
 from grader.records.record import Sent
 from grader.records.results import Gradesheet, Result
 
 CHANGED = "changed"
-_MARK_AS_DONE = "mark that as done with `grade --uploaded` and the same --out"
 
 
 class Uploads:
@@ -32,25 +32,29 @@ class Uploads:
 
     def offer(self, now: Mapping[str, Sent]) -> Upload:
         whole, done = self._for(now, now), self.grades.record.uploaded
-        if not whole.files:
+        if not whole.files or done is None:
             return whole
-        if done is None:
-            return whole + Upload(steps=[_MARK_AS_DONE])
         nothing = Sent(None, 0, "")
         before = {student: done.get(student, nothing) for student in now}
         regraded = {k for k in now if replace(now[k], page="") != replace(before[k], page="")}
-        changed = self._for(regraded, {k for k in now if now[k].page != before[k].page})
+        rewritten = {k for k in now if now[k].page != before[k].page}
+        changed = self._for(regraded, rewritten)
         files = whole.files | {f"{CHANGED}/{name}": data for name, data in changed.files.items()}
         gone = [k for k in done if done[k].total is not None and now.get(k, nothing).total is None]
         remarks = [f"Uploaded with a grade that no longer holds: {', '.join(gone)}."] * bool(gone)
         if not changed.files:
             return Upload(files, [*remarks, "Nothing has changed since the last upload."])
+        affected = regraded | rewritten
+        due = [
+            result for result in self.sheet.results if result.page and result.student in affected
+        ]
+        remarks += listed("Changed since the last upload", list(map(with_name, due)))
         remarks.append(
-            f"Take the files in upload/{CHANGED}/. They hold only what has changed since the last "
-            "upload, so they overwrite no other grade and repeat no comment."
+            f"Take the files in upload/{CHANGED}/. They hold only these students, so they "
+            "overwrite no other grade and repeat no comment."
         )
         steps = [step.replace("upload ", f"upload {CHANGED}/", 1) for step in changed.steps]
-        return Upload(files, remarks + changed.remarks, [*steps, _MARK_AS_DONE])
+        return Upload(files, remarks + changed.remarks, steps)
 
     def _for(self, with_grade: Collection[str], with_page: Collection[str]) -> Upload:
         students, results = self.grades.students, self.sheet.results
@@ -71,7 +75,13 @@ class Uploads:
         feedback = self.platform.send_back(graded, self.sheet, has_table) if graded else Upload()
         left = [r.student for r, s in senders if not s.handle and self.platform.key != "plain"]
         remarks = [f"The platform takes no page for these; send it yourself: {', '.join(left)}."]
-        return table + feedback + Upload(remarks=remarks * bool(left))
+        upload = table + feedback + Upload(remarks=remarks * bool(left))
+        unsettled = [
+            with_name(r) for r in due if r.reasons and r.total is not None and upload.files
+        ]
+        ungraded = [with_name(r) for r in due if r.total is None and upload.files]
+        warnings = listed("In these files, but still to be reviewed", unsettled)
+        return Upload(remarks=warnings + listed("Sent a page, but no grade", ungraded)) + upload
 
     def _sender(self, result: Result) -> Sender:
         entries, student = self.grades.record.entries, self.grades.students[result.student]

@@ -104,6 +104,8 @@ def read_rubric(file: Document, checks: Mapping[str, Collection[str]]) -> Rubric
     """`checks` has the names of the checks that exist, for each item."""
     try:
         data = _yaml().load(decode(file.data))
+        if isinstance(data, dict) and data.get("course", {}) is None:  # nothing stands below it
+            del data["course"]
         rubric = _convert(data, Rubric, "")
         ids = [item.id for item in rubric.items]
         _compare(ids, checks, "items", "item", may_lack=True)
@@ -151,6 +153,10 @@ def _convert(data: Any, form: type[T], place: str) -> T:
             place = f"item {item.get('id')}: " if isinstance(item, dict) else ""
         hint = " (write numbers like 7.5)" if "`float`, got `str`" in str(error) else ""
         hint += ' (write a grade in quotation marks: "1,3": 90)' * ("course.grades" in str(error))
+        if (key := re.search(r"field `(\w+)`", str(error))) and key[1] in Course.__struct_fields__:
+            hint = " (it belongs below a line `course:`)" * (
+                "$.course" not in str(error) and not found
+            )
         raise ValueError(f"{place}{error}{hint}") from error
 
 

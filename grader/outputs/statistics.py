@@ -47,7 +47,7 @@ def class_figures(sheet: Gradesheet, results: Sequence[Result]) -> Figures:
         fmean(totals or [0]),
         median(totals or [0]),
         [(n * step, (n + 1) * step, bins[n]) for n in range(_BINS)],
-        [_item_figures(info, answers) for info, answers in columns],
+        [item_figures(info, answers) for info, answers in columns],
         failures.most_common(),
         chosen.most_common(),
     )
@@ -65,7 +65,7 @@ def what_failed(item: ItemResult, info: ItemInfo, sheet: Gradesheet) -> str:
     return f"Fails: {failed[0]}" if failed else ""
 
 
-def _item_figures(info: ItemInfo, answers: list[ItemResult]) -> ItemFigures:
+def item_figures(info: ItemInfo, answers: list[ItemResult]) -> ItemFigures:
     tried = [item.checks for item in answers if item.checks]
     failed = Counter(name for checks in tried for name, holds in checks.items() if not holds)
     mean = fmean([item.points for item in answers if not item.is_pending] or [0])

@@ -10,7 +10,7 @@ from grader.common.words import number
 from grader.intake.roster import Upload
 from grader.records.marks import Status
 from grader.records.record import Sent
-from grader.records.results import Gradesheet
+from grader.records.results import Gradesheet, Result
 
 _LISTED = 10
 
@@ -25,7 +25,7 @@ def summary(
         yield f"Mean {fmean(totals):.1f} of {number(sheet.maximum)} points."
     attention = [result for result in sheet.results if result.status != Status.OK]
     for result in attention[:_LISTED]:
-        yield f"  {result.status}: {result.student}: {result.note[:300]}"
+        yield f"  {result.status}: {with_name(result)}: {result.note[:300]}"
     if len(attention) > _LISTED:
         yield f"  and {len(attention) - _LISTED} more in report.html"
     if earlier:
@@ -34,11 +34,16 @@ def summary(
     yield f"Results are in {out}: report.html, grades.csv, grades.xlsx, results.json, feedback/"
     if upload.files:
         yield f"For the platform, in {out / 'upload'}: {', '.join(upload.files)}"
-    steps = [f"open {out / 'report.html'}"] * (not upload.steps) + upload.steps
+    folder, steps = quote(str(out)), list(upload.steps) or [f"open {out / 'report.html'}"]
+    if upload.files and upload.steps:
+        steps.append(f"run `smoothing-lab grade --uploaded --out {folder}`")
     if any(result.reasons for result in sheet.results):
-        steps.append(f"settle what needs a look with `smoothing-lab review {quote(str(out))}`")
-        steps = steps[-1:] + steps[:-1] if upload.steps else steps
+        steps.insert(0 if upload.steps else 1, f"run `smoothing-lab review {folder}`")
     yield f"Next: {'; then '.join(steps)}"
+
+
+def with_name(result: Result) -> str:
+    return f"{result.student} ({result.name})" if result.name else result.student
 
 
 def _changes(sheet: Gradesheet, earlier: Mapping[str, Sent]) -> Iterator[str]:

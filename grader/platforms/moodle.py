@@ -126,10 +126,13 @@ class Worksheet(Roster):
                     f"{p.name} ({p.student})" if p.name else p.student for p in concerned
                 )
                 remarks.append(f"{remark}: {names}.")
+        remarks.append(
+            "Without the tick for newer records, Moodle may import nothing. With it, grades that "
+            "were changed by hand are overwritten for the students in the file."
+        )
         step = (
             'upload moodle_worksheet.csv under "Upload grading worksheet", and tick "Allow '
-            'updating records that have been modified more recently" (without it Moodle may import '
-            "nothing; with it, grades changed by hand are overwritten for the students in the file)"
+            'updating records that have been modified more recently"'
         )
         return Upload({"moodle_worksheet.csv": as_csv(lines, "utf-8-sig")}, remarks, [step])
 

@@ -88,5 +88,6 @@ class Gradesheet(Struct, frozen=True, kw_only=True):
     overrides: list[Override]
     results: list[Result]
     decisions: list[Decision] | None = None  # those in force; 0.1.0 wrote none
+    title: Text = Text("", "")  # the course's
     has_pass_mark: bool = False
     has_grades: bool = False

@@ -9,7 +9,8 @@ from grader.common.errors import Refusal
 from grader.course.deciding import decide
 from grader.course.decisions import in_force, require_possible
 from grader.course.grades import Grades
-from grader.course.overrides import read_line
+from grader.course.overrides import read_row
+from grader.course.rules import LATENESS_UNKNOWN
 from grader.course.store import now
 from grader.intake.tables import Row
 from grader.records.record import CONFIRM, REVIEW_PAGE, WITHDRAW, Decision, Kind
@@ -49,9 +50,10 @@ def save(
     typed = [" ".join(form.get(name, "").split()) for name in ("item", "points", "comment")]
     for student in students:
         row = Row("Nothing was saved", [student, *typed, tutor], _COLUMNS, [])
-        line = read_line(row, REVIEW_PAGE, course.directory, grades.lab.rubric, time)
-        require_possible(line, grades.decided[student].get(line.decision.item), grades.lab.rubric)
-        lines.append(line)
+        lines += read_row(row, REVIEW_PAGE, course.directory, grades.lab.rubric, time)
+    for line in lines:
+        before = grades.decided[line.decision.student].get(line.decision.item)
+        require_possible(line, before, grades.lab.rubric)
     count = len(grades.record.decisions)
     grades = decide(grades, lines)
     new = grades.record.decisions[count:]
@@ -61,9 +63,10 @@ def save(
 
 
 def _settling(grades: Grades, decision: Decision) -> list[Decision]:
-    """Points for an item settle the reasons that concern it, until they are withdrawn."""
+    """Points and deductions settle the reasons that concern them, until they are withdrawn."""
     grade = grades.of(decision.student)
-    about = (f"{decision.item} ", f"{decision.item}:")
+    about: tuple[str, ...] = LATENESS_UNKNOWN if decision.item == Kind.DEDUCTION else ()
+    about += f"{decision.item} ", f"{decision.item}:"
     concerned = {key for key, text in grade.reasons.items() if text.startswith(about)}
     earlier = grades.decided[decision.student].get(Kind.CHECKED)
     before = set(earlier.basis if earlier else [])

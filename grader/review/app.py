@@ -2,7 +2,6 @@
 
 import secrets
 from io import BytesIO
-from pathlib import PurePosixPath
 from typing import Any
 
 from flask import Flask, abort, redirect, request, send_file, url_for
@@ -12,6 +11,7 @@ from msgspec.structs import replace
 from grader.common.digest import digest
 from grader.common.errors import Refusal
 from grader.course.grades import Grades
+from grader.course.uploads import CHANGED
 from grader.outputs.statistics import class_figures
 from grader.outputs.tables import decisions_csv
 from grader.outputs.templating import environment
@@ -73,13 +73,16 @@ def create_app(live: LiveRecord, token: str) -> Flask:
     @app.get("/files")
     def files() -> str:
         made = live.publish()
-        return pages().render("files.html", made=made, seen=digest(made.record.offered))
+        changed = [name for name in made.upload.files if name.startswith(f"{CHANGED}/")]
+        seen = digest(made.record.offered)
+        return pages().render("files.html", made=made, changed=changed, seen=seen)
 
     @app.get("/download")
     def download() -> ResponseReturnValue:
         name = request.args["name"]
         data = live.publish().files.get(name) or abort(404, "There is no such file any more.")
-        return send_file(BytesIO(data), as_attachment=True, download_name=PurePosixPath(name).name)
+        saved_as = name.removeprefix("upload/").replace("/", "-")
+        return send_file(BytesIO(data), as_attachment=True, download_name=saved_as)
 
     @app.get("/export")
     def export() -> ResponseReturnValue:

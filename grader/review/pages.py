@@ -18,7 +18,7 @@ from grader.course.decisions import shown
 from grader.outputs.alike import Group, like_answers
 from grader.outputs.pages import feedback_page
 from grader.outputs.report import view_context
-from grader.outputs.statistics import class_figures
+from grader.outputs.statistics import item_figures
 from grader.outputs.templating import environment
 from grader.records.record import CONFIRM, WITHDRAW
 from grader.records.results import Result
@@ -91,16 +91,18 @@ class Pages:
 
     def item(self, item_id: str, **details: Any) -> str:
         groups, index = self.groups(item_id), self._index(item_id)
-        lab = self.grades.lab
+        lab, answers = self.grades.lab, [each.items[index] for each in self.results if each.items]
+        edition = lab.editions.named(lab.course_editions[0])
         start = max(0, request.args.get("start", 0, int))
         return self.render(
             "item.html",
-            figures=class_figures(self.course.sheet, self.results).items[index],
+            figures=item_figures(self.course.sheet.items[index], answers),
             groups=[
                 (each, seen(self.grades, [result.student for result in each.results]))
                 for each in groups[start : start + _GROUPS_A_PAGE]
             ],
-            lab=lab.in_edition(lab.editions.named(lab.course_editions[0])),
+            edition=edition,
+            solution=self.grades.master(edition).solution(item_id),
             count=len(groups),
             starts=range(0, len(groups), _GROUPS_A_PAGE),
             start=start,

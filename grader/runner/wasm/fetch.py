@@ -14,7 +14,7 @@ from filelock import FileLock
 from platformdirs import user_cache_path
 
 from grader.common.digest import digest
-from grader.common.errors import CannotConfine
+from grader.common.errors import CannotConfine, install_extra
 
 PYODIDE = "314.0.7"
 CORE = {
@@ -40,7 +40,7 @@ def deno() -> str:
 
         return str(find_deno_bin())
     except (ImportError, FileNotFoundError) as error:
-        raise CannotConfine('Deno is missing; in the clone, run: pip install ".[wasm]"') from error
+        raise CannotConfine(f"Deno is missing; {install_extra('wasm')}") from error
 
 
 def cache() -> Path:
