@@ -37,6 +37,7 @@ from grader.definition.cells import grade_id
 BIN = Path(sys.executable).parent
 CORES = len(os.sched_getaffinity(0))
 PEER_SAMPLE = 40
+SIZES = 30, 300, 3000
 BLANK = LAB.handout("de").read_bytes()
 OWN_PLOT = "import matplotlib.pyplot as plt\nplt.plot(forward(pi, A, B, obs)[:, 1])\nplt.show()"
 TABLES = "forward(pi, A, B, obs), np.array([[0.055, 0.328], [0.16, 0.58], [1, 1]])"
@@ -199,27 +200,29 @@ def scale(folder):
 
 
 def record(folder):
-    """Each step is new to the record, and so is timed five times with other content."""
-    grade(path := make_class(folder / "class", 300), repeats=1)
-    steps = {"a decision": [], "one late notebook": [], "the same download again": []}
-    for n in range(5):
-        write(folder, {"o.csv": f"student,item,points\ns100{n},terms,{n}"})
-        write(folder, {f"late{n}.ipynb": submission(5000 + n)})
-        given = [f"--overrides {folder}/o.csv", folder / f"late{n}.ipynb", path]
-        for times, args in zip(steps.values(), given, strict=True):
-            times.append(command(f"grade {args} --out {path}-out", repeats=1))
-    regrade = rubric_with(folder, ("cpu_seconds: 2", "cpu_seconds: 3"))
-    steps["a regrade of all"] = [command(f"grade --rubric {regrade} --out {path}-out", repeats=1)]
-    for step, times in steps.items():
-        yield f"300 in the record: {step}", f"{statistics.median(times):.2f} s"
+    """Each step is new to the record, and so is timed three times with other content."""
+    for size in SIZES:
+        grade(path := make_class(folder / f"class{size}", size), repeats=1)
+        megabytes = Path(f"{path}-out/record.json").stat().st_size / 2**20
+        yield f"{size} in the record: its size", f"{megabytes:.1f} MB"
+        steps = {"a decision": [], "one late notebook": [], "the same download again": []}
+        for n in range(3):
+            write(folder, {"o.csv": f"student,item,points\ns100{n},terms,{n}"})
+            write(folder, {f"late{n}.ipynb": submission(5000 + n)})
+            given = [f"--overrides {folder}/o.csv", folder / f"late{n}.ipynb", path]
+            for times, args in zip(steps.values(), given, strict=True):
+                times.append(command(f"grade {args} --out {path}-out", repeats=1))
+        regrade = rubric_with(folder, ("cpu_seconds: 2", "cpu_seconds: 3"))
+        steps["a regrade of all"] = [command(f"grade --rubric {regrade} --out {path}-out", 1)]
+        for step, times in steps.items():
+            yield f"{size} in the record: {step}", f"{statistics.median(times):.2f} s"
+        yield from review(f"{path}-out", size)
 
 
-def review(folder):
-    grade(path := make_class(folder / "class", 3000), repeats=1)
-    yield "record of 3,000", f"{Path(f'{path}-out/record.json').stat().st_size / 2**20:.0f} MB"
+def review(results, size):
     start = time.perf_counter()
-    with serving(f"{path}-out") as address:
-        yield "review of 3,000: start", f"{time.perf_counter() - start:.1f} s"
+    with serving(results) as address:
+        yield f"review of {size}: start", f"{time.perf_counter() - start:.1f} s"
         base, query = address.split("/?")
 
         def timed(page, **form):
@@ -231,13 +234,17 @@ def review(folder):
         for n in range(5):
             for page in ["?", "students?", "class?", "copies?", f"item?id={ITEMS[n]}&"]:
                 times[page.split("?")[0] or "queue"].append(timed(page)[0])
-            took, text = timed(student := f"student?id=s{1500 + n}&")
+            took, text = timed(student := f"student?id=s{1010 + n}&")
             seen, token = re.search(r'"seen" value="(\w+)', text)[1], query.removeprefix("token=")
             times["student"].append(took)
             saved = timed(student, token=token, seen=seen, item="terms", points=n)
             times["a decision, and the page after it"].append(saved[0])
+        times["files, after a decision"].append(timed("files?")[0])
     for page, own in times.items():
-        yield f"review: {page}", f"{statistics.median(own):.2f} s, at most {max(own):.2f} s"
+        yield (
+            f"review of {size}: {page}",
+            f"{statistics.median(own):.2f} s, at most {max(own):.2f} s",
+        )
 
 
 def slips(folder):
@@ -274,6 +281,7 @@ def browser(folder):
 
 def waits(folder):
     yield "--help", f"{command('--help', 9):.2f} s"
+    yield "30 submissions", f"{grade(make_class(folder / 'thirty', 30)):.2f} s"
     one = write(folder, {"one.ipynb": invented("de", ["backward/normalised"])}) / "one.ipynb"
     yield "one notebook", f"{grade(one):.2f} s"
     output = {"output_type": "stream", "name": "stdout", "text": ["a line of output\n"] * 1_100_000}
@@ -308,10 +316,8 @@ def waits(folder):
 
 if __name__ == "__main__":
     os.environ["PATH"] = os.pathsep.join([str(BIN), *os.get_exec_path()])  # for nbgrader
-    parts = {
-        part.__name__: part for part in [peer, scale, record, review, slips, wasm, browser, waits]
-    }
+    parts = {part.__name__: part for part in [peer, scale, record, slips, wasm, browser, waits]}
     for part in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             for what, figure in parts[part](Path(scratch)):
-                print(f"{what:46}{figure}", flush=True)
+                print(f"{what:52}{figure}", flush=True)

@@ -17,7 +17,8 @@ from grader.common.errors import Refusal, authors_errors
 from grader.common.words import Text
 from grader.definition.checks import About, Check, CheckFile, Trial
 
-_UNUSED = "cacheprovider capture doctest faulthandler junitxml logging pastebin tmpdir unittest"
+_UNUSED = """cacheprovider capture doctest faulthandler junitxml logging pastebin threadexception
+    tmpdir unittest unraisableexception"""
 
 
 class _Collector:

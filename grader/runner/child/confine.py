@@ -82,7 +82,8 @@ def _restrict_files(secrets: list[Path]) -> None:
     copies = [folder / "grader" for folder in [*packages, *others]]
     hidden = {path.resolve() for path in secrets + copies if path.exists()}
     roots = [stdlib, Path(sys.base_prefix, "lib"), *packages, *map(Path, _SYSTEM.split())]
-    readable = {part for root in roots for part in _without(root.resolve(), hidden)}
+    holders = {folder for path in hidden for folder in path.parents}
+    readable = {part for root in roots for part in _without(root.resolve(), hidden, holders)}
 
     # A folder that holds a secret cannot be listed any more, so let the importer list it now.
     sys.path[:] = [p for p in sys.path if any(Path(p).is_relative_to(root) for root in roots)]
@@ -99,16 +100,16 @@ def _restrict_files(secrets: list[Path]) -> None:
     landlock.add_path_rule(".", access=contents | entries).apply()
 
 
-def _without(path: Path, hidden: set[Path]) -> Iterator[Path]:
+def _without(path: Path, hidden: set[Path], holders: set[Path]) -> Iterator[Path]:
     """Landlock can only allow, so a folder with a secret is replaced by its other entries."""
     if path in hidden or not os.path.exists(path):
         return
-    if not any(secret.is_relative_to(path) for secret in hidden):
+    if path not in holders:
         yield path
         return
     for entry in path.iterdir():
         if not entry.is_symlink():
-            yield from _without(entry, hidden)
+            yield from _without(entry, hidden, holders)
 
 
 def _allowed_calls() -> seccomp.SyscallFilter:
