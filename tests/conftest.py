@@ -4,6 +4,8 @@ import shutil
 import hypothesis
 import pytest
 
+collect_ignore = ["stored"]  # a stored lab has checks of its own
+
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 

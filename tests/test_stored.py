@@ -78,3 +78,24 @@ def test_record_opens_whole(tmp_path):
 def test_hand_out_with_drawn_questions_keeps_its_key(tmp_path):
     row = grade(STORED.with_name("format2") / "bob.ipynb", out=tmp_path).rows["bob"]
     assert (row["total"], row["status"]) == ("100", "ok")
+
+
+def test_results_with_a_lab_of_ones_own_open_whole(tmp_path):
+    out = shutil.copytree(STORED.with_name("format2") / "own_lab_results", tmp_path / "out")
+    stored = json.loads((out / "results.json").read_bytes())
+    export = shutil.copy(out / "decisions.csv", tmp_path)
+    assert grade(out=out).totals == {"ada": 9, "bob": 6}
+    assert lost(stored, json.loads((out / "results.json").read_bytes())) == []
+    assert not (out / "kept").exists()
+    assert "New overrides: 0" in grade("--overrides", export, out=out).said
+
+
+@pytest.mark.slow
+def test_nbgrader_course_with_its_own_lab_scores_as_it_did(tmp_path):
+    course = shutil.copytree(STORED.with_name("format2") / "course", tmp_path / "course")
+    for student, folder in {"solved": "source", "blank": "release"}.items():
+        shutil.copytree(course / folder, course / "submitted" / student)
+    nbgrader(course, "autograde", "averages")
+    assert exported(course) == {"solved": 10, "blank": 0}
+    run = grade(course, "--lab", course / "labs/averages", out=tmp_path / "out")
+    assert run.totals == {"solved": 10, "blank": 0}
