@@ -217,9 +217,12 @@ def test_mailed_files_find_their_students(tmp_path, cleanup):
     )
     run = grade(mail, out=out)
     assert uploaded(run) == {"7101": 85, "7102": 100, "7103": 85}
-    assert "still to be reviewed: 7102 (Bob Ex), 7103 (Cy Ex)" in run.said
+    assert "still to be reviewed: 7102 (Bob Ex), 7103 (Cy Ex).\n" in run.said
     tutor = Tutor(out, cleanup)
     assert "would be lost" in tutor.decide("x", "same_as", "Dee Ex").text
+    action = tutor.decide("x", "belongs_to", "Dee Ex").location.partition("saved=")[2][:16]
+    undo = {"token": "secret", "action": action}
+    assert tutor.client.post("/undo", data=undo, follow_redirects=True).status_code == 200
     tutor.decide("x", "belongs_to", "Dee Ex")
     tutor.decide("7104", "deduction", "20%")
     assert "queue</a> is not empty" in tutor.get("/files").text

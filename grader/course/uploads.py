@@ -75,13 +75,20 @@ class Uploads:
         feedback = self.platform.send_back(graded, self.sheet, has_table) if graded else Upload()
         left = [r.student for r, s in senders if not s.handle and self.platform.key != "plain"]
         remarks = [f"The platform takes no page for these; send it yourself: {', '.join(left)}."]
-        upload = table + feedback + Upload(remarks=remarks * bool(left))
-        unsettled = [
-            with_name(r) for r in due if r.reasons and r.total is not None and upload.files
-        ]
-        ungraded = [with_name(r) for r in due if r.total is None and upload.files]
+        sent = [result for result, _ in senders if self._is_sent(result)]
+        unsettled = [with_name(r) for r in sent if r.reasons and r.total is not None]
         warnings = listed("In these files, but still to be reviewed", unsettled)
-        return Upload(remarks=warnings + listed("Sent a page, but no grade", ungraded)) + upload
+        warnings += listed(
+            "Sent a page, but no grade", [with_name(r) for r in sent if r.total is None]
+        )
+        return Upload(remarks=warnings) + table + feedback + Upload(remarks=remarks * bool(left))
+
+    def _is_sent(self, result: Result) -> bool:
+        """Whether the platform gets a grade or a page for this student."""
+        people = self.roster.recipients(self.grades.students[result.student].people)
+        return bool(
+            (result.page and self._sender(result).handle) or (people and result.total is not None)
+        )
 
     def _sender(self, result: Result) -> Sender:
         entries, student = self.grades.record.entries, self.grades.students[result.student]

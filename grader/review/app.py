@@ -120,7 +120,7 @@ def create_app(live: LiveRecord, token: str) -> Flask:
         action, only = request.form["action"], request.form.get("student", "")
         undone = [each for each in live.current().grades.record.decisions if each.action == action]
         live.change(lambda course: actions.undo(course.grades, action, only))
-        if only or len({each.student for each in undone}) == 1:
+        if only or sum(each.item == undone[0].item for each in undone) == 1:
             return redirect(url_for("student", id=only or undone[0].student), 303)
         return redirect(url_for("item", id=undone[0].item), 303)
 
