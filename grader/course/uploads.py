@@ -45,9 +45,7 @@ class Uploads:
         if not changed.files:
             return Upload(files, [*remarks, "Nothing has changed since the last upload."])
         affected = regraded | rewritten
-        due = [
-            result for result in self.sheet.results if result.page and result.student in affected
-        ]
+        due = [r for r in self.sheet.results if r.student in affected and self._is_sent(r)]
         remarks += listed("Changed since the last upload", list(map(with_name, due)))
         remarks.append(
             f"Take the files in upload/{CHANGED}/. They hold only these students, so they "
@@ -75,20 +73,20 @@ class Uploads:
         feedback = self.platform.send_back(graded, self.sheet, has_table) if graded else Upload()
         left = [r.student for r, s in senders if not s.handle and self.platform.key != "plain"]
         remarks = [f"The platform takes no page for these; send it yourself: {', '.join(left)}."]
-        sent = [result for result, _ in senders if self._is_sent(result)]
-        unsettled = [with_name(r) for r in sent if r.reasons and r.total is not None]
-        warnings = listed("In these files, but still to be reviewed", unsettled)
-        warnings += listed(
-            "Sent a page, but no grade", [with_name(r) for r in sent if r.total is None]
-        )
-        return Upload(remarks=warnings) + table + feedback + Upload(remarks=remarks * bool(left))
+        return self._warnings(due) + table + feedback + Upload(remarks=remarks * bool(left))
+
+    def _warnings(self, results: list[Result]) -> Upload:
+        sent = list(filter(self._is_sent, results))
+        unsettled = [with_name(each) for each in sent if each.reasons and each.total is not None]
+        ungraded = [with_name(each) for each in sent if each.total is None]
+        remarks = listed("In these files, but still to be reviewed", unsettled)
+        return Upload(remarks=remarks + listed("Sent a page, but no grade", ungraded))
 
     def _is_sent(self, result: Result) -> bool:
         """Whether the platform gets a grade or a page for this student."""
         people = self.roster.recipients(self.grades.students[result.student].people)
-        return bool(
-            (result.page and self._sender(result).handle) or (people and result.total is not None)
-        )
+        has_grade = people and result.total is not None
+        return bool(has_grade or (result.page and self._sender(result).handle))
 
     def _sender(self, result: Result) -> Sender:
         entries, student = self.grades.record.entries, self.grades.students[result.student]
