@@ -152,6 +152,7 @@ def run(tmp_path_factory):
     files["helper_in_place"] = answering(backward_step=in_place, backward=reversed_rows)
     hangs = "def backward_step(A, B, b, o):\n    return sum(range(10**12 if o < 0 else 1))"
     files["search_stopped"] = answering(backward_step=hangs)
+    files["huge"] = answering(backward_step="def backward_step(*args):\n    return np.zeros(2**27)")
     naps = ["import time; time.sleep(3.6)"] * 3
     files["slow"] = with_cells(*naps, data=files["assigned"])
     files = {f"{name}.ipynb": data for name, data in files.items()}
@@ -189,6 +190,7 @@ def test_slip_is_found_whatever_the_rest_of_the_notebook_does(run, name):
 def test_search_that_is_stopped_goes_to_a_person(run):
     row = run.rows["search_stopped"]
     assert (row["total"], row["status"], "near miss" in row["note"]) == ("85", "review", True)
+    assert run.rows["huge"]["status"] == "ok"
 
 
 def test_empty_answers_earn_nothing(run):

@@ -15,7 +15,7 @@ from grader.runner.kernel import Program
 from grader.runner.wire import FaultKind, Loaded
 
 OUT_OF_TIME = "The notebook used up its total time limit; marks may be missing."
-UNSEARCHED = "may be a near miss; the search for a slip was stopped at a limit."
+UNSEARCHED = "may be a near miss; the search for a slip ran out of time."
 _MAY_RUN_ELSEWHERE = {
     FaultKind.PACKAGE: "needs the package or script {}, which is missing here or lacks a name.",
     FaultKind.VERSION: "uses {}, which the installed version of that library does not have.",

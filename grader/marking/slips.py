@@ -12,11 +12,12 @@ from grader.marking.diagnosis import Diagnoser, Diagnosis
 from grader.records.marks import Slip
 from grader.runner.child.slips.search import lookalike
 from grader.runner.kernel import Kernel, Scope
-from grader.runner.wire import FaultKind, Mend, Search
+from grader.runner.wire import Fault, FaultKind, Mend, Search
 from grader.student.compare import RAISES
 
 # An endless loop runs into these, and the search can stop one. It would only wait out the others.
 _LOOPING = (FaultKind.CPU, FaultKind.MEMORY)
+_OF_TIME = (FaultKind.CPU, FaultKind.SLEEP, FaultKind.WALL)
 
 
 class Lead(NamedTuple):
@@ -24,7 +25,7 @@ class Lead(NamedTuple):
 
     mends: list[Mend]
     scope: Scope = Scope()
-    is_cut_short: bool = False  # an edit ran into a limit that the answer itself keeps
+    is_cut_short: bool = False  # the search ran out of time, though the answer itself does not
 
 
 def with_catalogued_mend(attempt: Attempt, diagnosis: Diagnosis, kernel: Kernel) -> Diagnosis:
@@ -59,9 +60,10 @@ def find_lead(
         return Lead(known)
     lent = attempt.scope.lent or tuple(name for name in item.about.builds_on if name in failed)
     fresh.switch(Scope(attempt.scope.cell_count, lent if _may_call_others(attempt) else ()))
-    mends = _search(attempt, diagnosis, diagnoser, fresh)
-    is_cut_short = mends is None and not any(fault.kind.ends_process for fault in attempt.faults)
-    return Lead(mends or [], fresh.scope, is_cut_short)
+    if not isinstance(found := _search(attempt, diagnosis, diagnoser, fresh), Fault):
+        return Lead(found, fresh.scope)
+    keeps_limits = not any(fault.kind.ends_process for fault in attempt.faults)
+    return Lead([], is_cut_short=keeps_limits and found.kind in _OF_TIME)
 
 
 def confirmed_slips(
@@ -115,7 +117,7 @@ def _may_call_others(attempt: Attempt) -> bool:
 
 def _search(
     attempt: Attempt, diagnosis: Diagnosis, diagnoser: Diagnoser, fresh: Kernel
-) -> list[Mend] | None:
+) -> list[Mend] | Fault:
     item, loaded, program = attempt.item, attempt.student.loaded, fresh.program
     calls = item.public_calls
     is_there = item.id in loaded.answers | loaded.faults
@@ -129,9 +131,10 @@ def _search(
     # Two edits are no simpler an explanation than one form, or than a known misconception.
     is_misconception = diagnosis.mistake and not diagnosis.mistake.is_slip
     most = 1 if is_misconception or (diagnosis.forms and diagnosis.count < 2) else 2
-    mends = fresh.search(Search(item.id, cases[:count], cases[count:], mistaken, most))
+    found = fresh.search(Search(item.id, cases[:count], cases[count:], mistaken, most))
     kinds, cells = catalogue()["slip"], range(1, len(program.cells))
-    return mends if all(m.cell in cells and m.kind in kinds for m in mends or []) else []
+    is_sound = isinstance(found, Fault) or all(m.cell in cells and m.kind in kinds for m in found)
+    return found if is_sound else []
 
 
 def _slip(mend: Mend, cells: list[str], language: str) -> Slip:

@@ -114,14 +114,14 @@ class Kernel:
             replies.append(reply if isinstance(reply, Reply) else self._end(FaultKind.CRASH))
         return replies
 
-    def search(self, request: wire.Search) -> list[wire.Mend] | None:
-        """None if it was stopped."""
-        is_ready, self._position = self._is_ready(), _START
-        reply = self._exchange(request) if is_ready else None
-        if isinstance(reply, wire.Found):
+    def search(self, request: wire.Search) -> list[wire.Mend] | Fault:
+        if not self._is_ready():
+            return Fault(FaultKind.TOTAL)
+        self._position = _START
+        if isinstance(reply := self._exchange(request), wire.Found):
             return reply.mends
         self.close()
-        return None
+        return reply if isinstance(reply, Fault) else []
 
     def close(self) -> None:
         if self._running:
