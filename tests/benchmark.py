@@ -307,7 +307,7 @@ def waits(folder):
     yield "nbgrader course of 300, with gradebook", f"{grade(course):.2f} s"
     yield "300 with --no-sandbox", f"{grade(course, '--no-sandbox', 1):.1f} s"
     for text in [f"release {folder}/handout", f"demo --out {folder}/demo", "build", "validate"]:
-        yield text.split()[0], f"{command(text):.2f} s"
+        yield text.split()[0], f"{command(text, fresh=folder / 'demo'):.2f} s"
     for name, data in [("blank", BLANK), ("solved", invented("de"))]:
         start = time.perf_counter()
         run_all(data)
