@@ -227,6 +227,8 @@ def test_mailed_files_find_their_students(tmp_path, cleanup):
     tutor.decide("7104", "deduction", "20%")
     assert "queue</a> is not empty" in tutor.get("/files").text
     assert (uploaded(run)["7104"], run.rows["7104"]["status"], "x" in run.rows) == (80, "ok", False)
+    again = grade(write(mail, {"x.ipynb": FLAWED}) / "x.ipynb", out=out)
+    assert "whose is the last" in again.rows["7104"]["note"]
 
 
 def test_shares_cover_the_class_once(run, cleanup):

@@ -199,7 +199,9 @@ class Grades:
         if versions[-1].is_outdated:
             texts.append("The worksheet speaks of a newer upload; download the submissions again.")
         is_mailed = self.record.platform != "plain" and all(each.origin for each in versions)
-        if is_mailed and Kind.NOT_IN_COURSE not in decided:
+        if Kind.NOT_IN_COURSE in decided:  # and so it counts only for the one it belongs to
+            texts += [f"Several files have come as {student}; whose is the last?"] * (index > 0)
+        elif is_mailed:
             texts.append("It did not come through the platform, so only its name says whose it is.")
         doubts = {digest(v.content, text): text for v in versions[: index + 1] for text in v.doubts}
         return versions[index], doubts | {

@@ -15,7 +15,7 @@ from grader.platforms.base import LATE, Platform
 from grader.platforms.find import PLATFORMS
 from grader.records.marks import ItemMarks, Marks, Status
 from grader.records.record import Decision, Entry, Inputs, Record, Sent, Version
-from grader.records.results import Gradesheet, Result
+from grader.records.results import Gradesheet, Override, Result
 
 OLD_SOURCE = "results.json of 0.1.0"
 
@@ -35,6 +35,11 @@ def migrate(sheet: Gradesheet, lab: Lab, time: datetime) -> Record:
     points = {info.id: info.points for info in sheet.items}
     results = {result.student: result for result in sheet.results}
     answers = {(r.student, item.id): item for r in sheet.results for item in r.items}
+
+    def basis(old: Override) -> list[str]:
+        """The helpers were not stored, so only the answer itself can be compared."""
+        return answer_basis(answers.get((old.student, old.item)))[:1] if old.item in points else []
+
     decisions = [
         Decision(
             student=old.student,
@@ -43,10 +48,7 @@ def migrate(sheet: Gradesheet, lab: Lab, time: datetime) -> Record:
             comment=old.comment,
             time=time,
             sources=[OLD_SOURCE],
-            # The helpers were not stored, so only the answer itself can be compared.
-            basis=answer_basis(answers.get((old.student, old.item)))[:1]
-            if old.item in points
-            else [],
+            basis=basis(old),
             out_of=points.get(old.item),
         )
         for old in sheet.overrides
