@@ -153,10 +153,14 @@ def _convert(data: Any, form: type[T], place: str) -> T:
             place = f"item {item.get('id')}: " if isinstance(item, dict) else ""
         hint = " (write numbers like 7.5)" if "`float`, got `str`" in str(error) else ""
         hint += ' (write a grade in quotation marks: "1,3": 90)' * ("course.grades" in str(error))
-        if (key := re.search(r"field `(\w+)`", str(error))) and key[1] in Course.__struct_fields__:
-            hint = " (it belongs below a line `course:`)" * (
-                "$.course" not in str(error) and not found
-            )
+        key = re.search(r"field `(\w+)`", str(error))
+        if (
+            key
+            and key[1] in Course.__struct_fields__
+            and not found
+            and "$.course" not in str(error)
+        ):
+            hint = " (it belongs below a line `course:`)"
         raise ValueError(f"{place}{error}{hint}") from error
 
 

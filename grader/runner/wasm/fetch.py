@@ -93,5 +93,10 @@ def _run(command: list[str], folder: Path, **variables: str) -> None:
     environment = os.environ | variables
     done = subprocess.run(command, cwd=folder, env=environment, capture_output=True, check=False)
     if done.returncode:
-        said = " ".join(done.stderr.decode(errors="replace").split())[-300:]
+        said = last_words(done.stderr)
         raise CannotConfine(f"a download failed; check the connection and try again: {said}")
+
+
+def last_words(stderr: bytes) -> str:
+    """The end of what a failed command said, on one line."""
+    return " ".join(stderr.decode(errors="replace").split())[-300:]

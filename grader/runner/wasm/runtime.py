@@ -48,7 +48,7 @@ def ensure_runtime(prove: Callable[[Path], None]) -> Path:
                 command(folder, mode), env=environment(folder), capture_output=True
             )
             if done.returncode:
-                said = " ".join(done.stderr.decode(errors="replace").split())[-300:]
+                said = fetch.last_words(done.stderr)
                 raise CannotConfine(f"Pyodide does not start under Deno: {said}")
             (folder / f"{mode}.image").write_bytes(done.stdout)
         prove(folder)
