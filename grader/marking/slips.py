@@ -12,7 +12,7 @@ from grader.marking.diagnosis import Diagnoser, Diagnosis
 from grader.records.marks import Slip
 from grader.runner.child.slips.search import lookalike
 from grader.runner.kernel import Kernel, Scope
-from grader.runner.wire import Fault, FaultKind, Mend, Search
+from grader.runner.wire import Fault, FaultKind, Mend, Opaque, Returned, Search
 from grader.student.compare import RAISES
 
 # An endless loop runs into these, and the search can stop one. It would only wait out the others.
@@ -62,8 +62,14 @@ def find_lead(
     fresh.switch(Scope(attempt.scope.cell_count, lent if _may_call_others(attempt) else ()))
     if not isinstance(found := _search(attempt, diagnosis, diagnoser, fresh), Fault):
         return Lead(found, fresh.scope)
-    keeps_limits = not any(fault.kind.ends_process for fault in attempt.faults)
-    return Lead([], is_cut_short=keeps_limits and found.kind in _OF_TIME)
+    return Lead([], is_cut_short=_keeps_limits(attempt) and found.kind in _OF_TIME)
+
+
+def _keeps_limits(attempt: Attempt) -> bool:
+    """Edits of a huge result hit the limit on time or on memory, as the machine's load has it."""
+    values = (r.value for _, r in attempt.student.exchanges.values() if isinstance(r, Returned))
+    is_huge = any(isinstance(value, Opaque) and value.shape for value in values)
+    return not is_huge and not any(fault.kind.ends_process for fault in attempt.faults)
 
 
 def confirmed_slips(
